@@ -13,6 +13,7 @@ import time
 import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
@@ -23,6 +24,7 @@ from filelock import FileLock
 from jdbench.errors import InputError, log
 from jdbench.store import schema
 from jdbench.store.records import Tables
+from jdbench.store.recovery import connect_after_crash
 from jdbench.store.schema import Connection
 from jdbench.utils.cache import is_writable
 from jdbench.utils.outputs import drafted, scratch
@@ -170,9 +172,12 @@ class Database:
     def _connect(self, patience: float, *, read_only: bool) -> Connection:
         """Wait for as long as the lock keeps changing hands, and for `patience` seconds on one holder."""
         holder, since = None, 0.0
+        connect = partial(
+            duckdb.connect, self._file.absolute(), read_only, {"enable_external_access": False, "threads": 1}
+        )
         while True:
             try:
-                return duckdb.connect(self._file.absolute(), read_only, {"enable_external_access": False, "threads": 1})
+                return connect_after_crash(connect, self._file, self.pending / "recovery.lock")
             except (duckdb.IOException, duckdb.ConnectionException) as error:
                 if (now_held_by := _holder(error)) is None:
                     raise InputError(f"{self.path}: cannot be opened as a jdbench database: {error}") from error

@@ -162,6 +162,32 @@ def test_twenty_kills_lose_nothing(here, monkeypatch):
     assert jdbench.run(Echo, "many").tp.iloc[-1] == 240
 
 
+UNCLOSED = """
+import duckdb, os
+connection = duckdb.connect("results/jdbench.duckdb")
+connection.execute("CREATE TABLE notes AS SELECT 7 AS note")
+os._exit(0)
+"""
+
+
+@pytest.mark.parametrize("was_killed", [True, False])
+def test_a_half_written_metadata_block_is_mended_only_after_a_kill(here, was_killed):
+    """A block begins with its checksum, so that is what half of a write has replaced."""
+    jdbench.run(Echo, "multi")
+    boxes, block = len(jdbench.sql("FROM stored_boxes")), jdbench.sql("FROM pragma_metadata_info()").block_id[0]
+    if was_killed:
+        subprocess.run([sys.executable, "-c", UNCLOSED], check=True)
+    with Path("results/jdbench.duckdb").open("r+b") as file:
+        file.seek(3 * 4096 + int(block) * 2**18)
+        file.write(b"new sum!")
+    if was_killed:
+        assert jdbench.sql("FROM notes").note.tolist() == [7]
+        assert len(jdbench.sql("FROM stored_boxes")) == boxes
+    else:
+        with pytest.raises(jdbench.InputError, match="restore it"):
+            jdbench.sql("FROM stored_boxes")
+
+
 def test_eight_commands_share_a_database_while_it_is_read(here):
     commands = [[*JDBENCH, "run", "--tracker", ECHO, "--dataset", "multi", "--set", f"offset={n}"] for n in range(8)]
     drivers = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for command in commands]
