@@ -54,7 +54,7 @@ def train(folder, sequence, device):
     """The tracks of weights trained on the device and run on the CPU, and video frames a second of training."""
     with TemporaryDirectory() as scratch:
         weights, began = Path(scratch) / "jd.safetensors", perf_counter()
-        jdbench.train(folder, weights, start="jd", imitate=1, reinforce=1, device=device)
+        jdbench.train(folder, weights, start="jd", associate=0, imitate=1, reinforce=1, device=device)
         speed = sequence.find_frames().count / (perf_counter() - began)
         return link("jd", sequence, "cpu", weights=str(weights))[0], speed
 
@@ -75,7 +75,7 @@ def checks(folder, frames, size):
     for name in ("aup", "aup-plus", "jd"):
         for targets in (1, 4):
             yield name, f"TRE of {targets}, 640x360", partial(follow, name, plaza, targets)
-    for name in ("jd", "jd-heuristic"):
+    for name in ("jd", "jd-plus", "jd-heuristic"):
         yield name, f"30 people, {size[0]}x{size[1]}", partial(link, name, crowd)
     yield "jd", "training, 2 rounds", partial(train, small, plaza)
 

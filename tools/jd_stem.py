@@ -7,7 +7,7 @@ from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file, save_file
 from torch.nn.utils import fuse_conv_bn_weights
 
-from jdbench.trackers.jd.networks import STEM
+from jdbench.trackers.jd.stem import STEM
 
 SOURCE = "timm/resnet18.a1_in1k"
 LAYERS = {"conv1": ("", 1), "conv2": ("layer1.0.", 1), "conv3": ("layer1.0.", 2)}

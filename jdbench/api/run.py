@@ -25,7 +25,7 @@ from jdbench.trackers.sweep import make_specs
 from jdbench.tracks import OCCLUDED_BELOW
 from jdbench.utils.text import Names, listed, words
 
-ALSO_IN_DEMO = {"jd": ["jd-heuristic"]}
+ALSO_IN_DEMO = {"jd-plus": ["jd", "jd-heuristic"]}
 
 
 def run(

@@ -90,7 +90,7 @@ def _track(
     settings: Mapping[str, Any],
 ) -> Tracks:
     """While one object that is followed is not visible, its last box stands."""
-    protocol, default = (find_protocol("mot"), "jd") if box is None else (find_protocol("ope"), "aup-plus")
+    protocol, default = (find_protocol("mot"), "jd-plus") if box is None else (find_protocol("ope"), "aup-plus")
     spec, *others = make_specs([default if tracker is None else tracker], settings, seeds=1)
     if others:
         raise InputError("`track` takes one value for each setting; `run` does sweeps")

@@ -48,7 +48,7 @@ def run(
 
 def track(
     video: Annotated[Path, argument("A video, or a folder of frames.")],
-    tracker: Annotated[str | None, option("jd by default, or aup-plus with --box.")] = None,
+    tracker: Annotated[str | None, option("jd-plus by default, or aup-plus with --box.")] = None,
     box: Annotated[str | None, option("Follow the one object that starts here.", "X,Y,W,H")] = None,
     detections: Annotated[str | None, option("Files, background, a Hub model, or FILE.py:NAME.")] = None,
     classes: options.Classes = None,
@@ -71,14 +71,15 @@ def train(
     sequences: options.Sequences = None,
     detections: options.Detections = None,
     classes: options.Classes = None,
-    labels: Annotated[bool, flag("--labels", "Learn from the ground truth, for comparison.")] = False,
-    start: Annotated[str | None, option("Adapt these weights; jd means the packaged ones.", "FILE", "--from")] = None,
+    labels: Annotated[bool, flag("--labels", "Learn from the ground truth, as jd-plus did.")] = False,
+    start: Annotated[str | None, option("Adapt these weights, or those of jd or jd-plus.", "FILE", "--from")] = None,
     paper: Annotated[bool, flag("--paper", "The paper's networks and labels alone.")] = False,
+    associate: Annotated[int | None, option("Rounds for the association; 8, or 2 with --from.", "N")] = None,
     imitate: Annotated[int | None, option("Rounds of imitation; 3, or none with --from.", "N")] = None,
     reinforce: Annotated[int, typer.Option(metavar="N", help="Rounds of REINFORCE.")] = 5,
     seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same weights.")] = 0,
     device: options.Device = "auto",
     format: options.FormatOption = Format.table,
 ) -> None:
-    """Train jd on videos, with no labels. Repeat an interrupted command to resume it."""
+    """Train jd on videos, or jd-plus with --labels. Repeat an interrupted command to resume it."""
     print_rows(call("train", locals()), format)

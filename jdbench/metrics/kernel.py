@@ -2,11 +2,8 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from pathlib import Path
 from threading import Lock
 from typing import Any
-
-from jdbench.utils.cache import cache_root, is_writable
 
 # Loading numba and its cached code takes as long as interpreting about four times this many boxes.
 INTERPRETED_BOXES = 6_000
@@ -32,10 +29,8 @@ class Kernel:
     def _compiled(self) -> Callable[..., Any]:
         import numba.extending
 
+        from jdbench.utils.jit import jit
+
         for callee in self._callees:
             numba.extending.register_jitable(callee)
-        config: Any = numba.config
-        if not (config.CACHE_DIR or is_writable(Path(__file__).with_name("__pycache__"))):
-            config.CACHE_DIR = str(cache_root() / "numba")
-        can_cache = not config.CACHE_DIR or is_writable(Path(config.CACHE_DIR))
-        return numba.njit(self._function, cache=can_cache, nogil=True, error_model="numpy")
+        return jit(self._function)

@@ -1,5 +1,6 @@
 """MOTChallenge's protocol: one pass over a video, on a detector's boxes."""
 
+import inspect
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,7 @@ class Mot(Protocol):
     name = "mot"
     title = kind = "multi-object"
     interfaces = Interface.ONLINE, Interface.OFFLINE
-    default_tracker = "jd"
+    default_tracker = "jd-plus"
     metrics = metrics_of(MULTI_OBJECT)
     ranked_by = "hota", "mota"
     uses_detections = has_events = True
@@ -60,7 +61,9 @@ def link(stepper: Stepper, detections: Tracks) -> Tracks:
     """The tracks of a whole video."""
     count = stepper.frames.count
     if stepper.interface is Interface.OFFLINE:
-        result = _checked(stepper.call("link", count, detections), None)
+        takes_frames = "frames" in inspect.signature(stepper.tracker.link).parameters
+        frames = [map(stepper.playhead.frame, range(1, count + 1))] * takes_frames
+        result = _checked(stepper.call("link", count, detections, *frames), None)
         if len(result) and (result.frame.min() < 1 or result.frame.max() > count):
             raise TrackerError(f"link returned boxes outside frames 1 to {count}")
     else:

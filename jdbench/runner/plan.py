@@ -103,7 +103,7 @@ def plan(
             trained_on=[info.name for info in infos if seen & {video_key(info.name), info.frames_hash}],
             started=started,
         )
-        is_known = spec.is_built_in and all(map(is_literal, spec.settings.values()))
+        is_known = spec.is_built_in and not tracker.runs_users_code and all(map(is_literal, spec.settings.values()))
         software = digest(tracker.code, libraries) if is_known else None
         yield PlannedExperiment(
             record, protocol, scoring, spec=spec, tracker=tracker, device=device, sequences=infos, software=software

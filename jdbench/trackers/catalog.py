@@ -23,6 +23,7 @@ BUILT_IN: dict[str, tuple[str, ...]] = {
     "aup": ("jdbench.trackers.aup:Aup",),
     "aup-plus": ("jdbench.trackers.aup:AupPlus",),
     "jd": ("jdbench.trackers.jd:Jd", "jdbench.trackers.jd:JdFollower"),
+    "jd-plus": ("jdbench.trackers.jd:JdPlus", "jdbench.trackers.jd:JdPlusFollower"),
     "jd-heuristic": ("jdbench.trackers.jd:JdHeuristic",),
     "ssp": ("jdbench.trackers.baselines.ssp:Ssp",),
     "sort": ("jdbench.trackers.baselines.peers:Sort",),

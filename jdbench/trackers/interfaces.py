@@ -43,7 +43,7 @@ class OfflineTracker(Protocol):
     """Links a whole video's detections at once. Leaderboards mark it as offline."""
 
     def link(self, detections: Tracks) -> Tracks:
-        """Every frame's boxes, with ids."""
+        """Every frame's boxes, with ids. A second parameter called `frames` is given each `Frame` in turn."""
 
 
 def interface_of(tracker: Any) -> Interface | None:
@@ -52,7 +52,7 @@ def interface_of(tracker: Any) -> Interface | None:
         return Interface.BATCHED
     if _takes(tracker, "init", 2) and _takes(tracker, "update", 1) and "detections" not in keywords(tracker.update):
         return Interface.PLAIN
-    if _takes(tracker, "link", 1):
+    if _takes(tracker, "link", 1) or (_takes(tracker, "link", 2) and "frames" in keywords(tracker.link)):
         return Interface.OFFLINE
     return Interface.ONLINE if _takes(tracker, "update", 2) else None
 

@@ -36,6 +36,7 @@ class TrackerInfo:
     code: str | None  # A hash,
     weights: dict[str, str]  # and one for each file.
     trained_on: list[dict[str, str]]
+    runs_users_code: bool  # Through a parameter.
 
     @property
     def weights_hash(self) -> str | None:
@@ -121,8 +122,9 @@ class TrackerSpec:
         files = (file for key, value in parameters.items() for file in _weights_files(key, value))
         weights = {STATED: stated["weights"]} if stated.get("weights") else {str(f): files_hash([f]) for f in files}
         described = json.dumps(parameters, sort_keys=True, default=_describe)
+        trained_on, runs_users_code = stated.get("trained_on", []), stated.get("runs_users_code", False)
         return TrackerInfo(
-            interface, "device" in named, described, self._load()[1], weights, stated.get("trained_on", [])
+            interface, "device" in named, described, self._load()[1], weights, trained_on, runs_users_code
         )
 
     def _check_settings(self, maker: Any) -> None:

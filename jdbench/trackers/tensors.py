@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
 
@@ -22,6 +24,25 @@ def own_threads() -> Iterator[int]:
         yield threads
     finally:
         torch.set_num_threads(threads)
+
+
+@contextmanager
+def own_blas_thread() -> Iterator[None]:
+    """The same for NumPy's products, whose other threads would wait for a core far longer than small ones take."""
+    before = [(library, library.get_num_threads()) for library in _blas_libraries()]
+    for library, _ in before:
+        library.set_num_threads(1)
+    try:
+        yield
+    finally:
+        for library, threads in before:
+            library.set_num_threads(threads)
+
+
+@cache
+def _blas_libraries() -> list[Any]:
+    """threadpoolctl's own limiter takes as long as a small frame."""
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
 def upload(values: NDArray[Any], device: str | torch.device) -> Tensor:

@@ -9,7 +9,7 @@ import pytest
 
 import jdbench
 from jdbench.runner.run import Run
-from jdbench.trackers.jd.networks import PACKAGED
+from jdbench.trackers.jd.stem import PACKAGED
 from tests.support import cli, write_frames, write_tracker
 from tests.trackers.toys import Echo
 

@@ -5,7 +5,8 @@ import pytest
 import torch
 
 from jdbench import Tracks
-from jdbench.trackers.jd.networks import PACKAGED, Networks
+from jdbench.trackers.jd.checkpoint import Checkpoint
+from jdbench.trackers.jd.stem import PACKAGED
 from tools import gpu_check
 
 BOXES = np.array([(10, 10, 20, 40), (50, 10, 20, 40), (np.nan,) * 4])
@@ -33,9 +34,9 @@ def test_a_training_that_goes_wrong_on_the_device_fails_the_check(capsys, monkey
     def wrong_on_the_device(videos, out, device, **options):
         train(videos, out, device="cpu", **options)
         if device != "cpu":
-            networks = Networks.load(out)
-            networks.jump.weigh[-1].bias.data[2] += 50
-            out.write_bytes(networks.to_bytes())
+            checkpoint = Checkpoint.load(out)
+            checkpoint.weights["jump.weigh.4.bias"][2] += 50
+            out.write_bytes(checkpoint.to_bytes())
 
     monkeypatch.setattr(gpu_check.jdbench, "train", wrong_on_the_device)
     monkeypatch.setattr(gpu_check, "describe_machine", str)

@@ -1,24 +1,33 @@
 """The trackers, on scenes whose answers are known and on real video."""
 
+import json
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
 from safetensors.torch import save_file
+from torch.nn.functional import linear, pad, silu
 
 import jdbench
 from jdbench import Frame, InputError, Status, Tracks
-from jdbench.boxes import in_front, iou
+from jdbench.boxes import in_front, iou, to_corners
 from jdbench.data.media import open_frames
 from jdbench.metrics.overlaps import Overlaps
 from jdbench.trackers.detectors import detect
-from jdbench.trackers.jd import Jd, JdFollower, JdHeuristic
+from jdbench.trackers.jd import Jd, JdFollower, JdHeuristic, JdPlus, networks
 from jdbench.trackers.jd.calibration import Confidence
 from jdbench.trackers.jd.camera import Camera
-from jdbench.trackers.jd.geometry import occlusion, to_box, to_pose, truncation, untruncated
-from jdbench.trackers.jd.networks import PACKAGED, Networks
+from jdbench.trackers.jd.checkpoint import Checkpoint
+from jdbench.trackers.jd.corners import iou_of
+from jdbench.trackers.jd.evidence import CUES, EVIDENCE
+from jdbench.trackers.jd.geometry import occlusion, to_box, to_pose
+from jdbench.trackers.jd.motion import untruncated
+from jdbench.trackers.jd.networks import Design, initial_weights
+from jdbench.trackers.jd.stem import PACKAGED
 from tests.support import cli, link, make_mot
 
-BOTH = pytest.mark.parametrize("kind", [Jd, JdHeuristic])
+EACH = pytest.mark.parametrize("kind", [Jd, JdPlus, JdHeuristic])
 RED, GREEN, BLUE = (30, 30, 220), (30, 200, 30), (220, 60, 30)
 
 
@@ -47,17 +56,19 @@ def test_geometry_agrees_with_the_metrics_and_with_pixels():
     assert to_box(to_pose(boxes)) == pytest.approx(boxes)
     pairs = Overlaps.find(Tracks(boxes), Tracks(boxes[::-1]))
     assert iou(boxes[pairs.left], boxes[::-1][pairs.right]) == pytest.approx(pairs.iou)
+    assert [iou_of(tuple(to_corners(boxes[0])), tuple(one)) for one in to_corners(boxes)] == pytest.approx(
+        iou(boxes[0], boxes)
+    )
     front = in_front(boxes, boxes)
-    for (x, y, w, h), hiders, share in zip(boxes, front, occlusion(boxes, boxes, front), strict=True):
+    for (x, y, w, h), hiders, share in zip(boxes, front, occlusion(Tracks(boxes)), strict=True):
         hidden = picture(*((box, 0) for box in boxes[hiders > 0]))[int(y) : int(y + h), int(x) : int(x + w)] == 0
         assert share == pytest.approx(hidden.mean(), abs=0.12)
 
 
 def test_a_box_that_the_edge_cuts_gets_its_size_back():
-    whole = np.array([[-15.0, 10, 40, 80], [380, 10, 40, 80], [100, 10, 40, 80]])
-    seen = np.array([[0.0, 10, 25, 80], [380, 10, 20, 80], [100, 10, 25, 80]])
-    restored = to_box(untruncated(to_pose(seen), truncation(seen, 400, 200), to_pose(whole)))
-    assert restored == pytest.approx(np.array([*whole[:2], seen[2]]))
+    for seen, side, whole in (((0, 10, 25, 90), -1, (-15, 10, 25, 90)), ((380, 10, 400, 90), 1, (380, 10, 420, 90))):
+        expected = tuple(to_pose(np.array([[0.0, 0, 40, 80]]))[0])
+        assert untruncated(tuple(map(float, seen)), (float(side), 0.0), expected) == pytest.approx(whole)
 
 
 def test_the_cameras_shift_is_found():
@@ -76,7 +87,7 @@ def test_any_detectors_scores_become_confidences(raw):
     assert confidence[0] < confidence[1] < confidence[2] == 1
 
 
-@BOTH
+@EACH
 def test_a_walker_behind_another_is_reported_as_occluded_and_keeps_its_id(kind):
     stander, script = (180, 60, 50, 120), []
     walks = [(20 + 4 * n, 70, 34, 90) for n in range(80)]
@@ -104,7 +115,7 @@ def test_the_heuristic_reports_twenty_undetected_frames_and_no_more():
     assert result.frame.max() == 50
 
 
-@BOTH
+@EACH
 @pytest.mark.parametrize(("returning", "ids"), [(RED, 2), (BLUE, 3)])
 def test_only_the_same_colours_get_a_vanished_id_back(kind, returning, ids):
     other, here, there = (300, 40, 30, 80), (100, 50, 30, 80), (130, 55, 30, 80)
@@ -115,7 +126,7 @@ def test_only_the_same_colours_get_a_vanished_id_back(kind, returning, ids):
     assert len(np.unique(result.id[(result.frame == 30) | (result.frame == 105)])) == ids
 
 
-@pytest.mark.parametrize("make", [Jd, JdHeuristic, lambda: Jd(paper=True)])
+@pytest.mark.parametrize("make", [Jd, JdPlus, JdHeuristic, lambda: Jd(paper=True)])
 @pytest.mark.parametrize("shape", [(1, 1), (9, 400), (120, 160)])
 def test_odd_boxes_and_pictures_give_sound_tracks(make, shape):
     random, tracker = np.random.default_rng(1), make()
@@ -143,19 +154,19 @@ def test_whoever_gets_into_a_car_comes_out_with_the_same_id():
 def test_the_networks_decide_what_is_reported(tmp_path):
     box = (100, 50, 30, 80)
     script = [([(box, RED)], [box])] * 10
-    networks = Networks.load(PACKAGED / "jd.safetensors")
+    checkpoint = Checkpoint.load(PACKAGED / "jd.safetensors")
     for status, bias in ((Status.OCCLUDED, [0, 50, 0]), (Status.INVISIBLE, [0, 0, 50])):
-        networks.jump.weigh[-1].bias.data = torch.tensor(bias, dtype=torch.float)
-        (tmp_path / "w").write_bytes(networks.to_bytes())
+        checkpoint.weights["jump.weigh.4.bias"] = torch.tensor(bias, dtype=torch.float)
+        (tmp_path / "w").write_bytes(checkpoint.to_bytes())
         statuses = track(Jd(weights=str(tmp_path / "w")), script).status.tolist()
         assert statuses == ([status] * 10 if status == Status.OCCLUDED else [])
 
 
 def test_packaged_weights_are_small_and_say_what_trained_them():
     assert sum(file.stat().st_size for file in PACKAGED.iterdir()) < 8e6
-    for name, settings in (("jd", {}), ("paper", {"paper": True})):
-        assert not Networks.load(PACKAGED / f"{name}.safetensors").notes["labels"]
-        assert "MOT17-09" in [video["name"] for video in Jd.provenance(settings)["trained_on"]]
+    for name, kind, settings in (("jd", Jd, {}), ("jd-plus", JdPlus, {}), ("paper", Jd, {"paper": True})):
+        assert Checkpoint.load(PACKAGED / f"{name}.safetensors").notes["labels"] == (name == "jd-plus")
+        assert "MOT17-09" in [video["name"] for video in kind.provenance(settings)["trained_on"]]
 
 
 @pytest.mark.parametrize(
@@ -166,6 +177,9 @@ def test_packaged_weights_are_small_and_say_what_trained_them():
         ("weights={}/other", "holds no weights for this version"),
         ("acceleration=0", "above 0"),
         ("horizon=-1", "0 or more"),
+        ("confident=85", "from 0 to 1"),
+        ("embedding=colour", "OWNER/MODEL"),
+        ("embedding={}/missing.py:Embed", "no such file"),
     ],
 )
 def test_bad_settings_are_explained(tmp_path, setting, message):
@@ -185,15 +199,47 @@ def test_paper_refuses_other_networks():
 def test_real_people_that_no_weights_or_parameters_saw_are_tracked_better_than_by_the_peers(real_data, tmp_path):
     pytest.importorskip("trackers")
     db = tmp_path / "db"
-    rows = jdbench.run("jd,jd-heuristic,cbiou,botsort", real_data / "multiview", sequences="terrace-c2", db=db)
+    rows = jdbench.run("jd,jd-plus,jd-heuristic,cbiou,botsort", real_data / "multiview", sequences="terrace-c2", db=db)
     hota = rows.query("sequence == 'ALL'").set_index("tracker").hota
     assert not any(jdbench.sql("FROM entries", db).trained_on)
-    assert min(hota["jd"], hota["jd-heuristic"]) > max(hota["cbiou"], hota["botsort"]) + 0.06
+    assert min(hota["jd"], hota["jd-plus"], hota["jd-heuristic"]) > max(hota["cbiou"], hota["botsort"]) + 0.06
 
 
 def test_the_packaged_weights_give_their_documented_scores_on_a_training_video(real_data, tmp_path):
     row = jdbench.run("jd", real_data / "mot", sequences="MOT17-09", db=tmp_path / "db").iloc[-1]
     assert (row.vis_acc, row.vis_bacc, row.occ_recall) == pytest.approx((0.948, 0.943, 0.273), abs=0.02)
+
+
+def test_weights_of_the_first_format_answer_as_they_did(tmp_path):
+    """Its layers are worked out here as that release did, on the evidence and the cues that it had."""
+    random, weights = torch.Generator().manual_seed(0), initial_weights(Design(association=False), 0)
+    shapes = {"jump.weigh.0.weight": (48, 41), "diffusion.weigh.0.weight": (48, 40)}
+    shapes |= {"diffusion.weigh.4.weight": (20, 48), "diffusion.weigh.4.bias": (20,)}
+    old = {name: torch.randn(shapes.get(name, one.shape), generator=random) / 8 for name, one in weights.items()}
+    about = {"format": "jd 1", "design": {"crop": [48, 24], "evidence": True}, "notes": {"trained_on": []}}
+    save_file(old, path := tmp_path / "old.safetensors", {"jdbench": json.dumps(about)})
+    sizes = {"evidence": [EVIDENCE], "cues": [CUES, 4], "cropped_at": [4], "jumps": [100], "moves": [100], "crop": [16]}
+    state = SimpleNamespace(**{name: torch.randn(5, *size, generator=random) for name, size in sizes.items()})
+
+    def layer(name, *inputs):
+        return linear(torch.cat(inputs, 1), old[f"{name}.weight"], old[f"{name}.bias"])
+
+    def weigh(head, *inputs):
+        return layer(f"{head}.weigh.4", silu(layer(f"{head}.weigh.2", silu(layer(f"{head}.weigh.0", *inputs)))))
+
+    logits = weigh("jump", state.evidence[:, :40], layer("jump.last", state.crop, state.jumps).softmax(1)[:, 1:])
+    paper = state.cropped_at + pad(layer("diffusion.last", state.crop, state.moves) / 4, (0, 1))
+    cues = torch.cat([state.cues[:, :4], paper[:, None]], 1)
+    moves = (weigh("diffusion", state.evidence[:, :40]).view_as(cues).tanh() * cues).sum(1)
+    checkpoint, arrays = (
+        Checkpoint.load(path),
+        SimpleNamespace(**{name: one.numpy() for name, one in vars(state).items()}),
+    )
+    for own, inputs in ((checkpoint.weights, state), (checkpoint.arrays("jump", "diffusion"), arrays)):
+        assert np.asarray(networks.jump(own, inputs.crop, inputs)[1]) == pytest.approx(logits.numpy(), abs=1e-5)
+        assert np.asarray(networks.diffusion(own, inputs.crop, inputs)[1]) == pytest.approx(moves.numpy(), abs=1e-5)
+    jdbench.train(make_mot(tmp_path / "mot"), tmp_path / "new.safetensors", start=path, reinforce=1)
+    assert not Checkpoint.load(tmp_path / "new.safetensors").design.association
 
 
 def follow(frames, starts):

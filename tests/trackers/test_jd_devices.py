@@ -8,6 +8,8 @@ from torch.utils._pytree import tree_leaves
 
 from jdbench import Frame, Tracks
 from jdbench.trackers.jd import Jd, JdFollower, JdHeuristic
+from jdbench.trackers.jd.parameters import Parameters
+from jdbench.trackers.jd.recording import record
 from jdbench.trackers.jd.training.clips import Clip
 from jdbench.trackers.jd.training.trainer import Trainer
 
@@ -84,15 +86,16 @@ def test_a_followers_step_is_one_upload_one_batch_and_one_wait():
 
 @pytest.mark.parametrize("paper", [False, True])
 def test_training_waits_once_a_frame_and_never_between_updates(paper):
-    trainer = Trainer.begin(None, paper, "meta", ["imitate", "reinforce"], seed=0)
-    expected = Tracks(boxes(2), id=[1, 2], status=1)
-    footage = Clip(np.stack([IMAGE] * 4), 10, [Tracks(boxes(2))] * 4, [expected] * 4)
-    for _ in trainer.stages:
+    trainer = Trainer.begin(None, paper, "meta", {"associate": 1, "imitate": 1, "reinforce": 1}, seed=0, labels=True)
+    expected = Tracks(np.tile(boxes(2), (4, 1)), frame=np.repeat([1, 2, 3, 4], 2), id=[1, 2] * 4)
+    video = record((Frame(number, IMAGE) for number in range(1, 5)), expected, Parameters())
+    clip = Clip(**vars(video), rate=3, images=np.stack([IMAGE] * 4), expected=expected.box, labels=Tracks())
+    heads = len([name for name in trainer.checkpoint.weights if name.startswith(("jump", "diffusion"))])
+    for stage in trainer.stages:
         with Customs() as customs:
-            trainer.round([footage])
-        heads = [*trainer.networks.jump.parameters(), *trainer.networks.diffusion.parameters()]
-        assert customs.frames_up == 8
-        assert customs.waits == 8 + 2 * len(heads) + 2  # Frames, the last layers for two clips, and two losses.
+            trainer.round([clip.labelled(expected)])
+        frames, waits = (0, 0) if stage == "associate" else (12, 12 + 3 * heads + 2)  # For 3 clips, and 2 losses.
+        assert (customs.frames_up, customs.waits) == (frames, waits)
     with Customs() as customs:
         trainer.learn("reinforce")
     assert customs.operations > 0

@@ -14,17 +14,17 @@ from jdbench.data.media import open_frames
 from jdbench.data.video import write_video
 from jdbench.trackers.detectors import detect
 from jdbench.trackers.jd import Jd
-from jdbench.trackers.jd.geometry import moved, to_box
-from jdbench.trackers.jd.networks import Networks
-from jdbench.trackers.jd.parameters import LearnedParameters
-from jdbench.trackers.jd.training import objectives
+from jdbench.trackers.jd.checkpoint import Checkpoint, weights_path
+from jdbench.trackers.jd.geometry import moved, to_box, with_status
+from jdbench.trackers.jd.tracklets import TRACK
+from jdbench.trackers.jd.training import augmentation, objectives
 from jdbench.trackers.jd.training.clips import Clip
-from jdbench.trackers.jd.training.pseudo_labels import complete, with_status
+from jdbench.trackers.jd.training.owners import Owners
 from jdbench.trackers.jd.training.rollouts import roll_out
 from jdbench.trackers.jd.training.trainer import Replay, Trainer
 from tests.support import cli, count, make_mot
 
-BRIEF = {"imitate": 1, "reinforce": 1}
+BRIEF = {"associate": 1, "imitate": 1, "reinforce": 1}
 
 
 @pytest.fixture(scope="module")
@@ -32,14 +32,14 @@ def plaza(tmp_path_factory):
     """A generated sequence, and its clip without labels."""
     folder = tmp_path_factory.mktemp("training")
     [sequence] = jdbench.open_dataset(render_scene(folder / "plaza", seed=21, frames=80)).sequences
-    parameters = LearnedParameters()
-    return sequence, Clip.read(sequence.find_frames(), detect(sequence), None, folder / "scratch", parameters)
+    clip = Clip.read(sequence.find_frames(), detect(sequence), folder / "scratch")
+    return sequence, clip.labelled(clip.pseudo_labels(None))
 
 
 @pytest.fixture(scope="module")
 def steps(plaza):
-    trainer = Trainer.begin(None, False, "cpu", [], seed=0)
-    return roll_out(plaza[1], trainer.networks, trainer.parameters, np.random.default_rng(0), imitate=True)
+    trainer = Trainer.begin(None, False, "cpu", {}, seed=0)
+    return roll_out(plaza[1], trainer.checkpoint, trainer.parameters, np.random.default_rng(0), True, True)
 
 
 @pytest.fixture
@@ -50,25 +50,15 @@ def unlabelled(tmp_path):
     return folder
 
 
-def test_hindsight_fills_a_gap_and_calls_it_occluded():
-    frames = np.array([*range(1, 11), *range(21, 31)])
-    line = np.array([(3.0 * n, 20, 20, 50) for n in range(1, 31)])
-    filled = with_status(
-        complete(Tracks(line[frames - 1], frame=frames, id=7), np.zeros((30, 2)), 10), 30, (200, 99), False
-    )
-    assert filled.box == pytest.approx(line, abs=0.1)
-    assert filled.status.tolist() == [Status.VISIBLE] * 10 + [Status.OCCLUDED] * 10 + [Status.VISIBLE] * 10
-
-
 @pytest.mark.parametrize(("paper", "grazed"), [(True, Status.OCCLUDED), (False, Status.VISIBLE)])
 def test_the_box_whose_bottom_is_higher_is_the_occluded_one(paper, grazed):
     boxes = Tracks([(50, 20, 40, 80), (55, 10, 30, 70), (85, 10, 30, 70)], id=[1, 2, 3])
-    assert with_status(boxes, 1, (200, 200), paper).status.tolist() == [Status.VISIBLE, Status.OCCLUDED, grazed]
+    assert with_status(boxes, (200, 200), paper).status.tolist() == [Status.VISIBLE, Status.OCCLUDED, grazed]
 
 
 def test_labels_from_hindsight_are_close_to_the_truth(plaza):
     sequence, clip = plaza
-    scores = count(sequence.truth(), Tracks.concat(clip.labels)).scores()
+    scores = count(sequence.truth(), clip.labels).scores()
     assert scores["idf1"] > 0.8
     assert scores["vis_bacc"] > 0.75
 
@@ -77,8 +67,8 @@ def test_a_mirrored_clip_keeps_boxes_on_their_pixels(plaza):
     clip, mirrored = plaza[1], plaza[1][::-1].mirrored()
 
     def pixels(video, index):
-        x, y, w, h = video.detections[index].box[0]
-        return video.frame(index).bgr[round(y) : round(y + h), round(x) : round(x + w)].mean(axis=(0, 1))
+        x, y, w, h = video.detections.box[video.slices()[index]][0]
+        return list(video.frames())[index].bgr[round(y) : round(y + h), round(x) : round(x + w)].mean(axis=(0, 1))
 
     assert pixels(mirrored, len(clip) - 1) == pytest.approx(pixels(clip, 0), abs=3)
 
@@ -100,7 +90,7 @@ def test_replay_keeps_each_outcome_and_its_true_share(steps):
 
 
 def test_reinforce_alone_raises_the_reward(plaza):
-    trainer = Trainer.begin(None, False, "cpu", ["reinforce"] * 2, seed=0)
+    trainer = Trainer.begin(None, False, "cpu", {"reinforce": 2}, seed=0)
     first, second = (trainer.round([plaza[1][:50]]) for _ in range(2))
     assert second["reward"] > first["reward"] + 0.1
 
@@ -108,7 +98,7 @@ def test_reinforce_alone_raises_the_reward(plaza):
 def test_training_needs_no_truth_and_the_leaderboard_knows_its_videos(unlabelled, tmp_path):
     weights = tmp_path / "new" / "w.safetensors"
     answer = cli("train", unlabelled, "--sequences", "a", "--out", weights, "--format", "json")
-    assert [row["stage"] for row in answer.rows] == ["imitate"] * 3 + ["reinforce"] * 5
+    assert [row["stage"] for row in answer.rows] == ["associate"] * 8 + ["imitate"] * 3 + ["reinforce"] * 5
     db = tmp_path / "db"
     rows = jdbench.run("jd", make_mot(tmp_path / "scored"), settings={"weights": str(weights)}, db=db)
     assert rows.idf1.min() > 0.8
@@ -132,9 +122,9 @@ def test_a_seed_fixes_the_weights_even_across_an_interruption(unlabelled, tmp_pa
         jdbench.train(unlabelled, resumed, **BRIEF)
     assert not resumed.exists()
     jdbench.train(unlabelled, resumed, **BRIEF)
-    assert rounds == [0, 1, 1]
+    assert rounds == [0, 1, 1, 2]
     assert resumed.read_bytes() == whole.read_bytes()
-    assert not torch.equal(*(Networks.load(path).jump.last.weight for path in (whole, other)))
+    assert not torch.equal(*(Checkpoint.load(path).weights["association.0.weight"] for path in (whole, other)))
 
 
 def test_a_bare_video_adapts_the_packaged_weights(plaza, tmp_path):
@@ -142,16 +132,61 @@ def test_a_bare_video_adapts_the_packaged_weights(plaza, tmp_path):
     video.parent.mkdir()
     write_video(video, plaza[1].images[:30], 10)
     curve = jdbench.train(video.parent, weights, start="jd", reinforce=1)
-    assert curve.stage.tolist() == ["reinforce"]
+    assert curve.stage.tolist() == ["associate"] * 2 + ["reinforce"]
     *earlier, latest = Jd.provenance({"weights": weights})["trained_on"]
     assert earlier == Jd.provenance({})["trained_on"]
     assert latest == {"name": "door", "frames": open_frames(video).fingerprint}
 
 
+@pytest.mark.parametrize("is_sound", [False, True])
+def test_adapting_says_whether_it_helped(tmp_path, is_sound):
+    """Weights that report nothing can only gain, and those that track these easy videos perfectly cannot."""
+    checkpoint = Checkpoint.load(weights_path("jd-plus"))
+    for name in ("jump.weigh.4.weight", "diffusion.weigh.4.weight", "diffusion.weigh.4.bias"):
+        checkpoint.weights[name] *= 0
+    checkpoint.weights["jump.weigh.4.bias"] = torch.tensor([9.0, 0, 0] if is_sound else [0, 0, 0.7])
+    (start := tmp_path / "start.safetensors").write_bytes(checkpoint.to_bytes())
+    options = "--labels", "--from", start, "--out", tmp_path / "w.safetensors", "--format", "json"
+    answer = cli("train", make_mot(tmp_path / "mot", frames=40), *options)
+    assert answer.rows[-1]["hota_before"] == is_sound
+    assert ("Adapting did not help" if is_sound else "Adapting helped") in answer.err
+
+
+def test_boxes_alone_teach_an_association_that_leads_the_hand_weighted_one(real_data, tmp_path):
+    dances, weights, db = real_data / "boxes-only" / "dancetrack", tmp_path / "w.safetensors", tmp_path / "db"
+    taught, unseen = ([f"dancetrack00{n}" for n in numbers] for numbers in (("14", "26", "47"), ("07", "34", "90")))
+    jdbench.train(dances, weights, sequences=taught, labels=True, associate=2, imitate=1, reinforce=0)
+    settings = {"jd.weights": str(weights)}
+    rows = jdbench.run("jd,jd-heuristic", dances, sequences=unseen + taught[:1], settings=settings, db=db)
+    learned, by_hand = rows[rows.sequence.isin(unseen)].groupby("tracker", sort=False).hota.mean()
+    assert learned > by_hand + 0.04
+    assert sorted(map(list, jdbench.sql("FROM entries", db).trained_on)) == [[], taught[:1]]
+
+
+def test_a_label_changes_owner_only_when_another_track_has_kept_it():
+    owners, tracks = Owners(1, rate=3), np.zeros(2, TRACK)
+    tracks["serial"], held = [5, 6], []
+    for found in [[0, -1]] + [[-1, 0]] * 2 + [[0, -1]] + [[-1, 0]] * 4:
+        tracks["detection"] = found
+        owners.update(tracks, np.array([0]))
+        held.append(owners.serials[0])
+    assert held == [5] * 7 + [6]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_augmented_detections_stay_on_their_labels(plaza, seed):
+    clip = augmentation.for_association(plaza[1], np.random.default_rng(seed), hindsight=True)
+    labelled = clip.detections[clip.detections.id >= 0]
+    assert labelled.find_repeat() is None
+    assert (np.diff(clip.detections.frame) >= 0).all()
+    assert all(len(some) == len(clip.detections) for some in clip.embeddings)
+    assert np.median(iou(labelled.box, clip.expected[clip.detections.id >= 0])) > 0.65
+
+
 def test_labels_and_paper_are_recorded(tmp_path):
     weights = tmp_path / "w.safetensors"
     jdbench.train(make_mot(tmp_path / "mot", ["a"]), weights, labels=True, paper=True, **BRIEF)
-    assert Networks.load(weights).notes["labels"]
+    assert Checkpoint.load(weights).notes["labels"]
     tracker = Jd(weights=str(weights))
     assert (tracker.paper, tracker.motion, tracker.together) == (True, False, False)
 

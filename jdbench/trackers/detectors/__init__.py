@@ -21,7 +21,7 @@ from jdbench.data.results import ResultFiles
 from jdbench.errors import InputError, log, unknown
 from jdbench.formats import read_tracks
 from jdbench.metrics.classes import PEDESTRIAN, class_key
-from jdbench.trackers.detectors.hub import HubModel
+from jdbench.trackers.detectors.hub import HubDetector
 from jdbench.trackers.detectors.user import UserDetector, name_of, names_code
 from jdbench.tracks import Tracks
 from jdbench.utils.cache import cache_root
@@ -132,8 +132,8 @@ class DetectionSource:
         return digest(own_code(), own_libraries(), made_by, frames.fingerprint, frames.count)
 
     @cached_property
-    def _model(self) -> HubModel:
-        return HubModel(self.name or "", self._device())
+    def _model(self) -> HubDetector:
+        return HubDetector(self.name or "", self._device())
 
     @cached_property
     def _user(self) -> UserDetector:

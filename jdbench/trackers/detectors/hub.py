@@ -1,41 +1,24 @@
 """An object detection model of `transformers`, by its name on Hugging Face or its folder."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from functools import cached_property
-from importlib.util import find_spec
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from jdbench.boxes import as_floats, from_corners
 from jdbench.data.frames import Frame
 from jdbench.errors import InputError, shorten
+from jdbench.trackers.hub import HubModel
 from jdbench.tracks import Tracks
-from jdbench.utils.hashing import digest, files_hash
-from jdbench.utils.text import as_path
 
 LEAST_SCORE = 0.1  # ByteTrack and its successors continue tracks on weak boxes.
 CPU_BATCH, GPU_BATCH = 1, 8  # Frames. On a CPU, a larger batch is slower.
 
 
-class HubModel:
-    """Every class is kept. A name stands for the revision that it has now, or for `OWNER/MODEL@REVISION`."""
+class HubDetector(HubModel):
+    """Every class is kept."""
 
-    def __init__(self, name: str, device: str) -> None:
-        self._name, self._device, self._revision = name, device, None
-        if (folder := as_path(name)).is_dir():
-            self._name = str(folder)
-            self.identity = digest({one.name: files_hash([one]) for one in folder.iterdir() if one.is_file()})
-        elif not find_spec("transformers"):
-            raise InputError(f"the detector {name} needs more packages: pip install 'jdbench[detect]'")
-        else:
-            from huggingface_hub import hf_hub_download
-
-            self._name, _, revision = name.partition("@")
-            with self._explained():  # The Hub's cache names a folder after each commit.
-                self._revision = Path(hf_hub_download(self._name, "config.json", revision=revision or None)).parent.name
-            self.identity = digest(self._name, self._revision)
+    role, kind = "detector", "an object detection model"
 
     def detect(self, frames: Iterable[Frame]) -> Iterator[Tracks]:
         """Each frame's boxes. A video's frames have one size, so a batch needs no padding."""
@@ -75,31 +58,7 @@ class HubModel:
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
-        import torch
-
-        with self._explained():
-            from transformers import AutoImageProcessor, AutoModelForObjectDetection
-
-            options = {"revision": self._revision, "trust_remote_code": False}
-            model, report = AutoModelForObjectDetection.from_pretrained(
-                self._name, dtype="auto", output_loading_info=True, **options
-            )
-            processor = AutoImageProcessor.from_pretrained(self._name, **options)
-            if self._device == "cpu" and model.dtype == torch.float16:  # Most CPUs emulate it, many times slower.
-                model.float()
-            model.to(self._device).eval()
-        if untrained := sorted(dict(model.named_parameters()).keys() & report["missing_keys"]):
+        processor, model, untrained = self._load("AutoModelForObjectDetection")
+        if untrained:
             raise InputError(f"has no weights for {shorten(untrained, 2)}; name a trained detector", self._name)
         return processor, model
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except ImportError as error:
-            raise InputError(f"the detector {self._name} needs more packages: pip install 'jdbench[detect]'") from error
-        except Exception as error:  # The libraries report a fault in many ways.
-            cause = str(error).strip().partition("\n")[0]
-            raise InputError(
-                f"cannot be loaded as an object detection model; check the name ({cause})", self._name
-            ) from error

@@ -1,23 +1,27 @@
 """jd from a start box alone. A correlation filter stands in for the detector, and the same policies decide."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import torch
 
-from jdbench.boxes import Floats
+from jdbench.boxes import Floats, to_corners
 from jdbench.data.frames import Frame
+from jdbench.trackers.jd.appearance import SHRINKAGE, Gallery, colours, unit
 from jdbench.trackers.jd.calibration import RANK_POWER, USUAL_NOISE
-from jdbench.trackers.jd.geometry import moved, to_box, to_pose
-from jdbench.trackers.jd.policies import Observations, observe
+from jdbench.trackers.jd.evidence import observe
+from jdbench.trackers.jd.geometry import to_box, to_pose
+from jdbench.trackers.jd.lifecycle import assign_detections
 from jdbench.trackers.jd.templates import Templates
 from jdbench.trackers.jd.trackers import Trained
-from jdbench.trackers.jd.tracklets import CONFIRMED, LAST_SEEN, MAIN, Detections, Tracklets, Vectors
+from jdbench.trackers.jd.tracklets import CONFIRMED, DETECTION, LAST_SEEN, MAIN, Records, Vectors
 from jdbench.trackers.tensors import download, upload
-from jdbench.tracks import NO_CLASS, Mask, Status
+from jdbench.tracks import Mask, Status
 
 FOUND = 0.4  # A peak of this share of the mean one is a detection.
 PEAK_FRAMES = 50  # That the mean lasts.
+SURE = 6.0  # The log odds that stand for the association's.
 SMALLEST = 4  # Pixels of height.
 
 
@@ -33,52 +37,58 @@ class JdFollower(Trained):
     def add(self, frame: Frame, boxes: Floats) -> None:
         process, boxes = self._process, np.column_stack([boxes[:, :2], np.maximum(boxes[:, 2:], 1)])
         image, uploaded = frame.on(self.device), upload(boxes, self.device)
-        process.motion.camera.motion(frame.bgr)
+        process.camera.motion(frame.bgr)
         self._templates.add(image, uploaded)
-        new = process.new_tracks(_detections(boxes, *download(process.appearance.embed(image, uploaded))))
-        new.hits[:], new.age[:] = CONFIRMED, CONFIRMED - 1
-        process.tracks = Tracklets.concat([process.tracks, new])
-        self._mean_peak = np.append(self._mean_peak, np.zeros(len(new)))
+        [embeddings] = download(colours(image, uploaded))
+        process.galleries = process.galleries or [Gallery(0, embeddings.shape[1])]
+        count = len(process.tracks)
+        process.start(_detections(boxes, np.ones(len(boxes))), np.arange(len(boxes)), [embeddings])
+        process.tracks["hits"][count:], process.tracks["age"][count:] = CONFIRMED, CONFIRMED - 1
+        self._mean_peak = np.append(self._mean_peak, np.zeros(len(boxes)))
 
     def keep(self, targets: Mask) -> None:
-        self._process.tracks, self._mean_peak = self._process.tracks[targets], self._mean_peak[targets]
+        self._process.keep(targets)
+        self._mean_peak = self._mean_peak[targets]
         self._templates.keep(torch.from_numpy(np.flatnonzero(targets)).to(self.device, non_blocking=True))
 
     def step(self, frame: Frame) -> Floats:
-        process, tracks, size = self._process, self._process.tracks, (frame.bgr.shape[1], frame.bgr.shape[0])
-        searched = self._propose(frame, size)
-        found, peak, embeddings, for_policies = self._search(frame, to_box(searched))
+        process, tracks, scene = self._process, self._process.tracks, self._process.scene
+        searched, everyone = self._propose(frame), np.arange(len(tracks))
+        found, peak, embeddings, crops = self._search(frame, to_box(searched))
         share = self._share_of_mean(peak)
-        detections, detected = _detections(found.astype(np.float64), embeddings[1]), share > FOUND
-        detections.confidence = share.clip(0, 1) ** RANK_POWER * detected
-        known, seen = (process.appearance.centre(one, tracks.embedding[None]) for one in (tracks.embedding, embeddings))
-        similarity = (known * seen).sum(axis=2).T
-        similarity[:, 1] *= detected
-        process.correct(np.flatnonzero(detected), detections[detected])
+        detections, detected = _detections(found.astype(np.float64), share.clip(0, 1) ** RANK_POWER), share > FOUND
+        known, rows = process.galleries[0].means, np.flatnonzero(detected)
+        before, after = (unit(known) * unit(embeddings - known / (1 + SHRINKAGE))).sum(axis=2)
+        assign_detections(tracks, detections, rows, rows, False)
+        process.correct(rows, rows, detections, np.diag(after), [embeddings[1]])
 
-        observations = Observations(searched, for_policies, similarity, detections.confidence)
-        state = observe(tracks, observations, size, 0, self, independent=True)
-        status, moves = process.policies.act(state)
-        tracks.record(np.arange(len(tracks)), status, moves)
+        tracks["crop"], tracks["crop_pose"], tracks["crop_similarity"] = everyone, searched, before
+        tracks["odds"], tracks["rival_odds"], tracks["carried"] = np.where(detected, SURE, -SURE), -SURE, 0
+        scene["camera_moving"], scene["has_pixels"] = 0, 1
+        boxes, status = process.act(everyone, observe(tracks, everyone, crops, scene, process.patience, alone=True))
         self._templates.learn(upload(detected & (status != Status.OCCLUDED), self.device))
-        boxes = to_box(np.where(detected[:, None], detections.pose, moved(state.pose, moves)))
+        boxes[detected] = found[detected]
         return np.where((detected | (status != Status.INVISIBLE))[:, None], boxes, np.nan)
 
-    def _propose(self, frame: Frame, size: tuple[int, int]) -> Floats:
+    def _propose(self, frame: Frame) -> Floats:
         """Where to search: a step on from the last detection or, without one, where the filter has coasted to."""
-        self._process.motion.predict(tracks := self._process.tracks, frame.bgr)
-        tracks.poses[..., :2] = tracks.poses[..., :2].clip(0, size)
-        tracks.poses[..., 2] = tracks.poses[..., 2].clip(np.log(SMALLEST), np.log(2 * max(size)))
-        last = tracks.poses[:, LAST_SEEN]
-        onward = last[:, :2] + tracks.velocities[:, MAIN, :2] / self.frame_rate * self.motion
-        return np.column_stack([np.where(tracks.misses[:, None] > 1, tracks.pose[:, :2], onward), last[:, 2:]])
+        process, tracks, size = self._process, self._process.tracks, frame.size
+        process.scene["width"], process.scene["height"] = size
+        process.follow_camera(frame)
+        poses = tracks["poses"]
+        poses[..., :2] = poses[..., :2].clip(0, size)
+        poses[..., 2] = poses[..., 2].clip(np.log(SMALLEST), np.log(2 * max(size)))
+        tracks["box"] = to_corners(to_box(poses[:, MAIN]))
+        last = poses[:, LAST_SEEN]
+        onward = last[:, :2] + tracks["velocities"][:, MAIN, :2] / self.frame_rate * self.motion
+        return np.column_stack([np.where(tracks["misses"][:, None] > 1, poses[:, MAIN, :2], onward), last[:, 2:]])
 
     @torch.no_grad()
     def _search(self, frame: Frame, boxes: Floats) -> list[Vectors]:
         """The boxes found and their peaks, the appearance before and after, and the policies' embeddings."""
         image, proposed = frame.on(self.device), upload(boxes, self.device)
         found, peak = self._templates.search(image, proposed)
-        embeddings = self._process.appearance.embed(image, torch.cat([proposed, found])).unflatten(0, (2, len(boxes)))
+        embeddings = colours(image, torch.cat([proposed, found])).unflatten(0, (2, len(boxes)))
         return download(found, peak, embeddings, self._process.policies.embed(image, proposed))
 
     def _share_of_mean(self, peak: Vectors) -> Floats:
@@ -88,9 +98,16 @@ class JdFollower(Trained):
         return peak / mean
 
 
-def _detections(boxes: Floats, embeddings: Vectors) -> Detections:
-    count = len(boxes)
-    noise, category = np.tile((USUAL_NOISE / 2) ** 2, (count, 1)), np.full(count, NO_CLASS)
-    return Detections(
-        to_pose(boxes), noise, category, np.ones(count), np.zeros(count), embeddings, np.zeros((count, 2))
-    )
+@dataclass
+class JdPlusFollower(JdFollower):
+    """jd-plus under OPE, SRE and TRE."""
+
+    packaged: ClassVar[str] = "jd-plus"
+
+
+def _detections(boxes: Floats, confidence: Floats) -> Records:
+    detections = np.zeros(len(boxes), DETECTION)
+    detections["box"], detections["pose"] = to_corners(boxes), to_pose(boxes)
+    detections["noise"], detections["confidence"] = np.square(USUAL_NOISE) / 4, confidence
+    detections["objectness"] = SURE
+    return detections

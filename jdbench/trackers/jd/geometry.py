@@ -6,10 +6,9 @@ with its shift in units of the box's size, so that it means the same near and fa
 
 import numpy as np
 
-from jdbench.boxes import Floats, area, intersection
-
-EDGE = 0.005  # A box this share of the image from its edge touches it.
-SAMPLES = (np.arange(8) + 0.5) / 8
+from jdbench.boxes import Floats, area, intersection, to_corners
+from jdbench.trackers.jd.corners import occlusions
+from jdbench.tracks import OCCLUDED_BELOW, Ints, Status, Tracks
 
 
 def to_pose(boxes: Floats) -> Floats:
@@ -42,23 +41,20 @@ def in_view(boxes: Floats, width: int, height: int) -> Floats:
     return intersection(boxes, np.array([0.0, 0.0, width, height])) / area(boxes)
 
 
-def occlusion(boxes: Floats, others: Floats, hides: Floats) -> Floats:
-    """The share of each box that others hide. `hides[i, j]` says how surely other j stands in front of box i."""
-    points = boxes[:, None, :2, None] + boxes[:, None, 2:, None] * SAMPLES
-    inside = (points >= others[:, :2, None]) & (points < (others[:, :2] + others[:, 2:])[:, :, None])
-    across, down = inside[:, :, 0] * hides[:, :, None], inside[:, :, 1].astype(np.float64)
-    return np.minimum(down.transpose(0, 2, 1) @ across, 1).mean(axis=(1, 2))
+def occlusion(boxes: Tracks) -> Floats:
+    """The share of each box that is behind others of its frame, which reach lower. They are sorted by frame."""
+    return occlusions(boxes.frame, to_corners(boxes.box))[0]
 
 
-def truncation(boxes: Floats, width: int, height: int) -> Floats:
-    """On each axis: -1 or 1 for a box that ends at the image's near or far edge, and 0 for neither or both."""
-    size = np.array([width, height])
-    near, far = (np.abs(gap) <= EDGE * size for gap in (boxes[:, :2], size - boxes[:, :2] - boxes[:, 2:]))
-    return far.astype(np.float64) - near
+def occluders(boxes: Tracks) -> Ints:
+    """The row that hides most of each box, or else its own."""
+    return occlusions(boxes.frame, to_corners(boxes.box))[1]
 
 
-def untruncated(poses: Floats, cut: Floats, expected: Floats) -> Floats:
-    """Poses that the image's edge has cut, extended beyond it to their expected size."""
-    boxes = to_box(poses)
-    missing = np.maximum(to_box(expected)[:, 2:] - boxes[:, 2:], 0) * np.abs(cut)
-    return to_pose(boxes + np.column_stack([missing * np.minimum(cut, 0), missing]))
+def with_status(tracks: Tracks, size: tuple[int, int], paper: bool = False) -> Tracks:
+    """The tracks with each unknown status filled in: occluded if mostly hidden by boxes that reach lower, or by the
+    image's edge. The paper's rule is any overlap with such a box, and nothing else."""
+    covered = occlusion(tracks)
+    hidden = covered > 0 if paper else (1 - covered) * in_view(tracks.box, *size) < OCCLUDED_BELOW
+    guess = np.where(hidden, Status.OCCLUDED, Status.VISIBLE)
+    return tracks.replace(status=np.where(paper | (tracks.status == Status.UNKNOWN), guess, tracks.status))

@@ -1,192 +1,160 @@
-"""The two policy networks, their shared convolutions, and the file that holds their weights."""
+"""The three networks: jump, diffusion and association.
 
-import json
-from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import Any, NamedTuple
+Each is a function of its weights, which takes tensors in training and NumPy's arrays in tracking. A frame's rows are
+so few that torch's cost for each call would be most of the time.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save
-from torch import Tensor, nn
-from torch.nn import functional
+from torch import Tensor
 
-from jdbench.errors import InputError
-from jdbench.trackers.crops import crop
-from jdbench.trackers.jd.policies import CUES, EVIDENCE, State
-from jdbench.trackers.jd.tracklets import HISTORY
-from jdbench.utils.hashing import bytes_hash
+from jdbench.trackers.jd.evidence import CUES, EVIDENCE
+from jdbench.trackers.jd.pairs import INPUTS, PRIOR
+from jdbench.trackers.jd.stem import CHANNELS, cells
+from jdbench.trackers.jd.tracklets import HISTORY, Vectors
+from jdbench.tracks import Ints
+from jdbench.utils.jit import jit
 
-PACKAGED = Path(__file__).parent / "weights"
-STEM = PACKAGED / "stem.safetensors"
-FORMAT = "jd 1"
-CHANNELS = 64
-CELLS = 8  # Along each side of a crop's features, at most.
-MARGIN = 0.125  # Around the box, on each side of a crop.
+Array = Any  # A tensor, or NumPy's.
+Weights = Mapping[str, Array]
+
 EMBEDDING = 16
-HIDDEN = 48
-DROPOUT = 0.7
+HIDDEN, PAIR_HIDDEN = 48, 96
 MOVE_SCALE = 4
-IMAGENET_MEAN, IMAGENET_DEVIATION = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]  # Of red, green and blue.
+PRIOR_WEIGHT = 2  # The association starts from the hand-weighted one.
 
 
 @dataclass(frozen=True)
 class Design:
-    """The departures from the paper that are built into a pair of networks."""
+    """The departures from the paper that are built into a set of weights."""
 
     crop: tuple[int, int] = (48, 24)  # Height and width.
     evidence: bool = True  # The heads also read geometry and the detector, and a jump may lead to invisible.
+    association: bool = True  # It is learned too.
+
+    @property
+    def features(self) -> int:
+        return CHANNELS * math.prod(cells(self.crop))
 
 
-PAPER = Design(crop=(112, 112), evidence=False)
+PAPER = Design(crop=(112, 112), evidence=False, association=False)
 
 
-class Stem(nn.Module):
-    """ResNet-18's first three convolutions as ImageNet left them, the second with a stride."""
+def initial_weights(design: Design, seed: int) -> dict[str, Tensor]:
+    """Last layers start by answering 0. The embeddings have no biases, so that no crop gives zeros."""
+    random, weights = torch.Generator().manual_seed(seed), {}
 
-    mean: Tensor
+    def layer(name: str, inputs: int, outputs: int, *, bias: bool = True, last: bool = False) -> None:
+        weights[f"{name}.weight"] = (2 * torch.rand(outputs, inputs, generator=random) - 1) * (not last) / inputs**0.5
+        weights.update({f"{name}.bias": torch.zeros(outputs)} if bias else {})
 
-    def __init__(self, stride: int = 2) -> None:
-        super().__init__()
-        self.conv1 = nn.Conv2d(3, CHANNELS, 7, 2, 3)
-        self.conv2 = nn.Conv2d(CHANNELS, CHANNELS, 3, stride, 1)
-        self.conv3 = nn.Conv2d(CHANNELS, CHANNELS, 3, 1, 1)
-        self.load_state_dict(load_file(STEM))
-        spread = 255 * torch.tensor(IMAGENET_DEVIATION)[:, None, None]
-        self.conv1.weight.data = (self.conv1.weight.data / spread).flip(1)  # For bytes, in OpenCV's channel order.
-        self.register_buffer("mean", 255 * torch.tensor(IMAGENET_MEAN[::-1]))
-        self.requires_grad_(False).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-
-    def forward(self, crops: Tensor) -> Tensor:
-        first = self.conv1((crops - self.mean).permute(0, 3, 1, 2))
-        first = functional.max_pool2d(first, 3, 2, 1).relu_()
-        stride = self.conv2.stride[0]
-        return self.conv3(self.conv2(first).relu_()).add_(first[..., ::stride, ::stride]).relu_()
-
-    def features(self, image: Tensor, boxes: Tensor, size: tuple[int, int]) -> Tensor:
-        """One row per box. Each channel's mean is taken out: where things are matters, not what colour."""
-        sides = boxes[:, 2:]
-        wider = torch.cat([boxes[:, :2] - MARGIN * sides, (1 + 2 * MARGIN) * sides], dim=1)
-        maps = self(torch.stack(crop(image, wider, size), -1))
-        if max(maps.shape[2:]) > CELLS:
-            maps = functional.adaptive_avg_pool2d(maps, _cells(size))
-        return (maps - maps.mean(dim=(2, 3), keepdim=True)).flatten(1)
+    for head, answers, inputs, outputs in (("jump", 2, EVIDENCE + 1, 3), ("diffusion", 3, EVIDENCE, 4 * (CUES + 1))):
+        layer(f"embedding.{head}.1", design.features, HIDDEN, bias=False)
+        layer(f"embedding.{head}.3", HIDDEN, EMBEDDING, bias=False)
+        layer(f"{head}.last", EMBEDDING + HISTORY, answers, last=True)
+        if design.evidence:
+            layer(f"{head}.weigh.0", inputs, HIDDEN)
+            layer(f"{head}.weigh.2", HIDDEN, HIDDEN)
+            layer(f"{head}.weigh.4", HIDDEN, outputs, last=True)
+    if design.association:
+        layer("association.0", INPUTS, PAIR_HIDDEN)
+        for name in ("1", "2", "3"):
+            layer(f"association.{name}", PAIR_HIDDEN, PAIR_HIDDEN)
+        for name in ("track", "detection"):
+            layer(f"association.{name}", PAIR_HIDDEN, PAIR_HIDDEN, bias=False)
+        layer("association.4", PAIR_HIDDEN, 1, last=True)
+    return weights
 
 
-def _cells(size: tuple[int, int]) -> tuple[int, int]:
-    return min(CELLS, size[0] // 8), min(CELLS, size[1] // 8)
+def embed(weights: Weights, head: str, features: Array) -> Array:
+    """One policy's two fully connected layers on the shared convolutions."""
+    return _relu(_linear(weights, f"embedding.{head}.3", _relu(_linear(weights, f"embedding.{head}.1", features))))
 
 
-class Embedding(nn.Module):
-    """Each network's two fully connected layers, side by side. Without biases, no crop gives zeros."""
-
-    def __init__(self, design: Design) -> None:
-        super().__init__()
-        size = CHANNELS * int(np.prod(_cells(design.crop)))
-        self.jump, self.diffusion = (
-            nn.Sequential(
-                nn.Dropout(DROPOUT),
-                nn.Linear(size, HIDDEN, bias=False),
-                nn.ReLU(),
-                nn.Linear(HIDDEN, EMBEDDING, bias=False),
-                nn.ReLU(),
-            )
-            for _ in range(2)
-        )
+def jump(weights: Weights, embedded: Array, state: Any) -> tuple[Array, Array]:
+    """Logits of visible and occluded by the paper's network; and the policy's, with invisible if it may."""
+    xp = _library(embedded)
+    paper = _linear(weights, "jump.last", xp.concatenate([embedded, state.jumps], axis=1))
+    if "jump.weigh.0.weight" not in weights:
+        return paper, paper
+    occluded = (1 + xp.tanh((paper[:, 1:] - paper[:, :1]) / 2)) / 2
+    return paper, _mlp(weights, "jump.weigh", xp.concatenate([state.evidence, occluded], axis=1))
 
 
-class Inputs(NamedTuple):
-    """The columns of a `State` that the networks read."""
-
-    embedding: Tensor
-    detected: Tensor
-    cropped_at: Tensor
-    cues: Tensor
-    evidence: Tensor
-    jumps: Tensor
-    moves: Tensor
-
-    @staticmethod
-    def of(state: State) -> "Inputs":
-        return Inputs(*(torch.from_numpy(getattr(state, name).astype(np.float32)) for name in Inputs._fields))
+def diffusion(weights: Weights, embedded: Array, state: Any) -> tuple[Array, Array]:
+    """The move to where the paper's network puts the track; and the policy's, which weighs it with the cues."""
+    xp = _library(embedded)
+    shift_and_scale = _linear(weights, "diffusion.last", xp.concatenate([embedded, state.moves], axis=1)) / MOVE_SCALE
+    paper = xp.concatenate([state.cropped_at[:, :3] + shift_and_scale, state.cropped_at[:, 3:]], axis=1)
+    if "diffusion.weigh.0.weight" not in weights:
+        return paper, paper * (state.detection < 0)[:, None]
+    cues = xp.concatenate([state.cues, paper[:, None]], axis=1)
+    return paper, (xp.tanh(_mlp(weights, "diffusion.weigh", state.evidence)).reshape(cues.shape) * cues).sum(axis=1)
 
 
-def _mlp(inputs: int, outputs: int) -> nn.Sequential:
-    layers = nn.Linear(inputs, HIDDEN), nn.SiLU(), nn.Linear(HIDDEN, HIDDEN), nn.SiLU()
-    return nn.Sequential(*layers, _zero_linear(HIDDEN, outputs))
+def associate(weights: Weights, inputs: Array, tracks: Ints, detections: Ints) -> Array:
+    """Each pair's logit. It is weighed with the best that its track's pairs show, and its detection's.
+
+    Tracks and detections are numbered from 0. The pairs without a track count as one track's.
+    """
+    pairs = _relu(_linear(weights, "association.1", _relu(_linear(weights, "association.0", inputs))))
+    mixed = _linear(weights, "association.2", pairs)
+    for name, groups in (("track", tracks), ("detection", detections)):
+        if isinstance(pairs, Tensor):
+            best = pairs.gather(0, torch.from_numpy(_argmax_by_group(pairs.detach().numpy(), groups)))
+            mixed = mixed + _linear(weights, f"association.{name}", best).index_select(0, torch.from_numpy(groups))
+        else:
+            mixed += _linear(weights, f"association.{name}", _max_by_group(pairs, groups)).take(groups, 0)
+    correction = _linear(weights, "association.4", _relu(_linear(weights, "association.3", _relu(mixed))))[:, 0]
+    return correction + PRIOR_WEIGHT * inputs[:, PRIOR]
 
 
-def _zero_linear(inputs: int, outputs: int) -> nn.Linear:
-    """A last layer that starts by answering 0."""
-    layer = nn.Linear(inputs, outputs)
-    nn.init.zeros_(layer.weight)
-    nn.init.zeros_(layer.bias)
-    return layer
+def _library(array: Array) -> Any:
+    return torch if isinstance(array, Tensor) else np
 
 
-class JumpHead(nn.Module):
-    def __init__(self, design: Design) -> None:
-        super().__init__()
-        self.last = _zero_linear(EMBEDDING + HISTORY, 2)
-        self.weigh = _mlp(EVIDENCE + 1, 3) if design.evidence else None
-
-    def forward(self, embedded: Tensor, inputs: Inputs) -> tuple[Tensor, Tensor]:
-        """Logits of visible and occluded by the paper's network; and the policy's, with invisible if it may."""
-        paper = self.last(torch.cat([embedded, inputs.jumps], dim=1))
-        if self.weigh is None:
-            return paper, paper
-        return paper, self.weigh(torch.cat([inputs.evidence, paper.softmax(dim=1)[:, 1:]], dim=1))
+def _linear(weights: Weights, name: str, inputs: Array) -> Array:
+    outputs = inputs @ weights[f"{name}.weight"].T
+    if (bias := weights.get(f"{name}.bias")) is not None:
+        outputs += bias
+    return outputs
 
 
-class DiffusionHead(nn.Module):
-    def __init__(self, design: Design) -> None:
-        super().__init__()
-        self.last = _zero_linear(EMBEDDING + HISTORY, 3)
-        self.weigh = _mlp(EVIDENCE, 4 * (CUES + 1)) if design.evidence else None
-
-    def forward(self, embedded: Tensor, inputs: Inputs) -> tuple[Tensor, Tensor]:
-        """The move to where the paper's network puts the track; and the policy's, which weighs it with the cues."""
-        shift_and_scale = self.last(torch.cat([embedded, inputs.moves], dim=1)) / MOVE_SCALE
-        paper = inputs.cropped_at + functional.pad(shift_and_scale, (0, 1))
-        if self.weigh is None:
-            return paper, paper * (1 - inputs.detected[:, None])
-        cues = torch.cat([inputs.cues, paper[:, None]], dim=1)
-        return paper, (self.weigh(inputs.evidence).view_as(cues).tanh() * cues).sum(dim=1)
+def _relu(values: Array) -> Array:
+    return values.relu_() if isinstance(values, Tensor) else np.maximum(values, 0, out=values)
 
 
-class Networks(nn.Module):
-    """Everything that is learned. `notes` say how and on what."""
-
-    def __init__(self, design: Design) -> None:
-        super().__init__()
-        self.design = design
-        self.notes: dict[str, Any] = {"trained_on": []}
-        self.embedding, self.jump, self.diffusion = Embedding(design), JumpHead(design), DiffusionHead(design)
-
-    def to_bytes(self) -> bytes:
-        about = {"format": FORMAT, "design": asdict(self.design), "notes": self.notes}
-        return save(self.state_dict(), {"jdbench": json.dumps(about)})
-
-    @staticmethod
-    def load(path: Path) -> "Networks":
-        about = read_about(path)
-        networks = Networks(Design(tuple(about["design"]["crop"]), about["design"]["evidence"]))
-        networks.load_state_dict(load_file(path))
-        networks.notes = about["notes"]
-        return networks.eval()
+def _mlp(weights: Weights, name: str, inputs: Array) -> Array:
+    """Two hidden layers with SiLU."""
+    for layer in (0, 2):
+        half = _linear(weights, f"{name}.{layer}", inputs) / 2
+        inputs = half + half * _library(half).tanh(half)
+    return _linear(weights, f"{name}.4", inputs)
 
 
-def read_about(path: Path) -> dict[str, Any]:
-    """What a weights file says of itself, and a `hash` of its content."""
-    remedy = "name a file that `jdbench train` wrote"
-    if not path.is_file():
-        raise InputError(f"{path}: no such file; {remedy}")
-    try:
-        with safe_open(path, "pt") as file:
-            about = json.loads((file.metadata() or {}).get("jdbench", "{}"))
-    except SafetensorError as error:
-        raise InputError(f"{path}: not a safetensors file, or a damaged one; {remedy}") from error
-    if about.get("format") != FORMAT:
-        raise InputError(f"{path}: holds no weights for this version of jd; {remedy}")
-    return about | {"hash": bytes_hash([path.read_bytes()])}
+@jit
+def _max_by_group(values: Vectors, groups: Ints) -> Vectors:
+    """Of values that are 0 or more."""
+    count = 0
+    for group in groups:
+        count = max(count, group + 1)
+    best = np.zeros((count, values.shape[1]), np.float32)
+    for row, group in enumerate(groups):
+        for column in range(values.shape[1]):
+            best[group, column] = max(best[group, column], values[row, column])
+    return best
+
+
+@jit
+def _argmax_by_group(values: Vectors, groups: Ints) -> Ints:
+    best = _max_by_group(values, groups)
+    rows = np.zeros(best.shape, np.int64)
+    for row, group in enumerate(groups):
+        for column in range(values.shape[1]):
+            rows[group, column] = row if values[row, column] == best[group, column] else rows[group, column]
+    return rows

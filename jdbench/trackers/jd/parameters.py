@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from jdbench.errors import InputError
 
+GATE, COLOUR_WEIGHT, COLOUR_EVEN = 8.0, 18.0, 0.3
 POSITIVE = ("frame_rate", "acceleration")
 SECONDS = ("patience", "memory", "horizon")
 
@@ -20,10 +21,11 @@ class Parameters:
     camera: bool = True  # Move every track along with the background.
     acceleration: float = 0.55  # How far a velocity drifts in a second.
 
-    colour_weight: float = 18.0  # Log odds of a match per unit of cosine similarity,
-    colour_even: float = 0.3  # and the similarity that speaks neither for nor against.
-    gate: float = 8.0  # The log odds that any pair starts with. A match needs more than 0.
-    confident: float = 0.85  # A detection this confident starts a track.
+    colour_weight: float = COLOUR_WEIGHT  # Log odds of a match per unit of cosine similarity,
+    colour_even: float = COLOUR_EVEN  # and the similarity that speaks neither for nor against.
+    gate: float = GATE  # The log odds that any pair starts with. A match needs more than 0.
+    confident: float | None = None  # A detection this confident starts a track. None leaves it to the association.
+    weakest: float = 0.1  # A less confident one is ignored.
     patience: float = 20 / 30  # How long an undetected track may be reported: the paper's 20 frames.
     memory: float = 30.0  # How long it is kept for re-identification.
 
@@ -31,6 +33,9 @@ class Parameters:
         for name in POSITIVE:
             if not getattr(self, name) > 0:
                 raise InputError(f"{name} is {getattr(self, name)!r}; set it to a number above 0")
+        for name in ("confident", "weakest"):
+            if not isinstance(value := getattr(self, name) or 0, int | float) or not 0 <= value <= 1:
+                raise InputError(f"{name} is {value!r}; set it to a share of the best score, from 0 to 1")
         for name in SECONDS:
             if not 0 <= getattr(self, name, 0) < math.inf:
                 raise InputError(f"{name} is {getattr(self, name)!r}; set it to a number of seconds, 0 or more")
@@ -38,6 +43,7 @@ class Parameters:
 
 @dataclass
 class LearnedParameters(Parameters):
+    learned_association: bool = True  # If the weights have one.
     horizon: float = 2.5  # How long the policies go on deciding about an undetected track.
     together: bool = True  # Jump and diffuse in the same frame. The paper does one or the other.
     paper: bool = False  # Undo every departure: sets the parameters below, and chooses the paper's networks.

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from jdbench.trackers.correlation import gaussian, ridge_fit, ridge_respond
 from jdbench.trackers.crops import smooth_crop
-from jdbench.trackers.jd.networks import CHANNELS, Stem
+from jdbench.trackers.jd.stem import CHANNELS, Stem
 from jdbench.trackers.tensors import blend, outer
 
 CELLS = 24  # Along each side of a window's features.

@@ -1,109 +1,160 @@
-"""A training video, decoded once to a scratch file so that it can be played from anywhere, either way."""
+"""A training video with its detections and labels, which can be played from anywhere, either way, or in a mirror."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
-from numpy.random import Generator
 
-from jdbench.boxes import in_front, iou
-from jdbench.data.frames import Frame, Frames, Image
+from jdbench.boxes import Floats, iou
+from jdbench.data.frames import Frame, Frames, Image, NoFrames, Stated
 from jdbench.trackers.jd.association import assign
-from jdbench.trackers.jd.geometry import occlusion
+from jdbench.trackers.jd.checkpoint import Checkpoint
+from jdbench.trackers.jd.geometry import with_status
+from jdbench.trackers.jd.hindsight import hindsight
+from jdbench.trackers.jd.learned import association_of
+from jdbench.trackers.jd.linker import Linker
 from jdbench.trackers.jd.parameters import LearnedParameters, Parameters
-from jdbench.trackers.jd.training.pseudo_labels import Linker, with_status
-from jdbench.tracks import NO_ID, Tracks
+from jdbench.trackers.jd.recording import Recording, record
+from jdbench.tracks import NO_ID, Ints, Mask, Status, Tracks
 
 MOST_PIXELS = 640 * 480
-CLIP_FRAMES = 300
-LEAST_RATE = 7
-LABEL_IOU = 0.3  # The least, of a detection with the label that it stands for.
-# Of simulated detectors: the share of the error that is left, the occlusion from which they miss, and how that varies.
-ERROR_LEFT, BLIND_FROM, BLIND_SPREAD = (0.1, 0.6), (0.2, 0.45), (0.6, 1.4)
+LABEL_IOU = 0.35  # The least, of a detection with the label that it stands for.
+CORRECT_IOU = 0.5
+FIRST_BIRTHS = 0.6  # The confidence that starts a track, until the association is trained.
+DOUBTED = 0.8
+IGNORED = -2  # The id of a detection of something that is not scored.
 
 
 @dataclass
-class Clip:
-    images: Image  # (frames, H, W, 3)
+class Clip(Recording):
+    """A detection's id is that of the label that it stands for."""
+
     rate: float
-    detections: list[Tracks]  # By frame,
-    labels: list[Tracks]  # as are the boxes and statuses that earn rewards.
+    images: Image | None  # (frames, H, W, 3)
+    expected: Floats  # The box of each detection's label, or NaN.
+    labels: Tracks  # In frame order: the boxes and statuses that earn rewards.
 
     @classmethod
-    def read(
-        cls, frames: Frames, detections: Tracks, gt: Tracks | None, scratch: Path, parameters: LearnedParameters
-    ) -> Self:
-        """The frames, reduced. Without ground truth, the labels come from the detections."""
+    def read(cls, frames: Frames, detections: Tracks, scratch: Path) -> Self:
+        """Without labels. The frames are reduced, and decoded once to a scratch file."""
         import cv2
 
         scale = min(1.0, (MOST_PIXELS / (frames.size[0] * frames.size[1])) ** 0.5)
-        size = round(frames.size[0] * scale), round(frames.size[1] * scale)
-        with scratch.open("wb") as file:
-            file.writelines(
-                cv2.resize(image, size, interpolation=cv2.INTER_NEAREST_EXACT).data for image in frames.images()
-            )
-        count = frames.count
-        images = np.memmap(scratch, np.uint8, "r+", shape=(count, size[1], size[0], 3))
-        clip = cls(np.asarray(images), frames.rate, list(_scaled(detections, scale).by_frame(count)), [])
-        if gt is None:
-            labels = clip._hindsight(parameters.device)
-        else:
-            labels = _scaled(gt[(gt.score != 0) & (gt.id != NO_ID)], scale)
-        clip.labels = list(with_status(labels, count, size, parameters.paper).by_frame(count))
-        return clip
+        size, images = (round(frames.size[0] * scale), round(frames.size[1] * scale)), None
 
-    def __len__(self) -> int:
-        return len(self.images)
+        def saved() -> Iterator[Frame]:
+            with scratch.open("wb") as file:
+                for frame in frames:
+                    file.write(cv2.resize(frame.bgr, size, interpolation=cv2.INTER_NEAREST_EXACT).data)
+                    yield frame
+
+        video = record(_blank(frames) if isinstance(frames, NoFrames) else saved(), detections, Parameters())
+        if not isinstance(frames, NoFrames):
+            images = np.asarray(np.memmap(scratch, np.uint8, "r+", shape=(len(video), size[1], size[0], 3)))
+        unknown = np.full_like(video.detections.box, np.nan)
+        return cls(**vars(video), rate=frames.rate, images=images, expected=unknown, labels=Tracks())
+
+    def pseudo_labels(self, teacher: Checkpoint | None) -> Tracks:
+        """From hindsight, by the teacher's association or the hand-weighted one. It excuses confident detections."""
+        is_learned = teacher is not None and teacher.design.association
+        parameters = LearnedParameters(frame_rate=self.rate, confident=None if is_learned else FIRST_BIRTHS)
+        tracks = hindsight(self, lambda: Linker(parameters, association_of(parameters, teacher) if teacher else None))
+        doubts = self.detections[self.detections.score > DOUBTED]
+        return Tracks.concat([tracks.replace(score=1), doubts.replace(score=0)])
+
+    def labelled(self, gt: Tracks, paper: bool = False) -> Self:
+        """With each detection matched to a label. A row that is not scored excuses the detection on it."""
+        gt = gt[(gt.box[:, 2:].min(axis=1) > 0) & (gt.frame <= len(self))]
+        is_scored = (gt.score != 0) & (gt.id != NO_ID)
+        labels, unscored = _in_order(gt[is_scored]), gt[~is_scored]
+        labels = labels.replace(
+            id=np.unique(labels.id, return_inverse=True)[1],
+            status=labels.status if (labels.status == Status.OCCLUDED).any() else Status.UNKNOWN,
+        )
+        ids, expected = np.full(len(self.detections), NO_ID), np.full_like(self.expected, np.nan)
+        for rows, known, others in zip(
+            self.slices(), *(one.by_frame(len(self)) for one in (labels, unscored)), strict=True
+        ):
+            boxes = self.detections.box[rows, None]
+            if len(others):
+                ids[rows][iou(boxes, others.box).max(axis=1) >= CORRECT_IOU] = IGNORED
+            overlaps = iou(boxes, known.box)
+            overlaps[(ids[rows, None] == IGNORED) & (overlaps < CORRECT_IOU)] = 0
+            found, columns = assign((overlaps - LABEL_IOU) * (1 + self.detections.score[rows, None]))
+            ids[rows][found], expected[rows][found] = known.id[columns], known.box[columns]
+        return self.with_labels(with_status(labels, self.size, paper), ids, expected)
+
+    def with_labels(self, labels: Tracks, ids: Ints, expected: Floats) -> Self:
+        return replace(self, detections=self.detections.replace(id=ids), expected=expected, labels=labels)
 
     def __getitem__(self, frames: slice) -> Self:
         """A step of -1 plays it backwards, and one of 2 at half the frame rate."""
-        rate = self.rate / abs(frames.step or 1)
-        return type(self)(self.images[frames], rate, self.detections[frames], self.labels[frames])
+        numbers, kept = np.zeros(len(self) + 1, np.int64), range(len(self))[frames]
+        numbers[np.array(kept, np.int64) + 1] = range(1, len(kept) + 1)
+
+        def rows(tracks: Tracks) -> Ints:
+            [found] = numbers[tracks.frame].nonzero()
+            return found[np.argsort(numbers[tracks.frame[found]], kind="stable")]
+
+        part, labels = self.keep(rows(self.detections)), self.labels[rows(self.labels)]
+        return replace(
+            part,
+            rate=self.rate / abs(kept.step),
+            camera=self.camera[frames],
+            images=None if self.images is None else self.images[frames],
+            detections=part.detections.replace(frame=numbers[part.detections.frame]),
+            labels=labels.replace(frame=numbers[labels.frame]),
+        )
+
+    def keep(self, rows: Ints | Mask) -> Self:
+        """With these detections only."""
+        embeddings = [some[rows] for some in self.embeddings]
+        return replace(self, detections=self.detections[rows], embeddings=embeddings, expected=self.expected[rows])
 
     def mirrored(self) -> Self:
-        def mirror(frames: list[Tracks]) -> list[Tracks]:
-            flip = np.array([[-1, 0, 0, 0], [0, 1, 0, 0], [-1, 0, 1, 0], [0, 0, 0, 1]])
-            return [boxes.replace(box=boxes.box @ flip + [self.images.shape[2], 0, 0, 0]) for boxes in frames]
+        def mirror(boxes: Floats) -> Floats:
+            return np.column_stack([self.size[0] - boxes[:, 0] - boxes[:, 2], boxes[:, 1:]])
 
-        return type(self)(self.images[:, :, ::-1], self.rate, mirror(self.detections), mirror(self.labels))
+        flip = np.array([[-1, 0, self.size[0]], [0, 1, 0], [0, 0, 1]])
+        return replace(
+            self,
+            camera=flip @ self.camera @ flip,
+            images=None if self.images is None else self.images[:, :, ::-1],
+            detections=self.detections.replace(box=mirror(self.detections.box)),
+            expected=mirror(self.expected),
+            labels=self.labels.replace(box=mirror(self.labels.box)),
+        )
 
-    def sample(self, random: Generator) -> Self:
-        """A random stretch, perhaps played backwards, at half the frame rate, or in a mirror."""
-        stride = random.integers(1, 3) if self.rate >= 2 * LEAST_RATE else 1
-        span = CLIP_FRAMES * stride
-        first = np.clip(random.integers(-span // 2, len(self)), 0, max(0, len(self) - span))
-        clip = self[first : first + span : stride][:: random.choice([1, -1])]
-        return clip.mirrored() if random.random() < 0.5 else clip
+    def reduced(self) -> Self:
+        """With boxes in the pixels of `images`."""
+        if self.images is None:
+            return self
+        scale = self.images.shape[2] / self.size[0]
+        zoom = np.diag([scale, scale, 1])
+        return replace(
+            self,
+            size=(self.images.shape[2], self.images.shape[1]),
+            camera=zoom @ self.camera @ np.linalg.inv(zoom),
+            detections=self.detections.replace(box=self.detections.box * scale),
+            expected=self.expected * scale,
+            labels=self.labels.replace(box=self.labels.box * scale),
+        )
 
-    def redetected(self, random: Generator) -> Self:
-        """As another detector might see it: with steadier boxes, and blind to what is partly covered.
-
-        The policies so meet many detectors, and occlusions in which it is known where the object went.
-        """
-        error, blind_from = random.uniform(*ERROR_LEFT), random.uniform(*BLIND_FROM)
-        frames = []
-        for found, labels in zip(self.detections, self.labels, strict=True):
-            rows, columns = assign(iou(found.box[:, None], labels.box) - LABEL_IOU)
-            boxes, kept = found.box.copy(), np.ones(len(found), bool)
-            boxes[rows] += (1 - error) * (labels.box[columns] - boxes[rows])
-            covered = occlusion(labels.box, labels.box, in_front(labels.box, labels.box))[columns]
-            kept[rows] = covered < blind_from * random.uniform(*BLIND_SPREAD, len(rows))
-            frames.append(found.replace(box=boxes, score=1 - (1 - found.score) * error)[kept])
-        return replace(self, detections=frames)
-
-    def frame(self, index: int) -> Frame:
+    def frames(self) -> Iterator[Frame]:
+        """Those of a `reduced` clip."""
         import cv2
 
-        image = self.images[index]
-        return Frame(index + 1, np.asarray(cv2.flip(image[:, ::-1], 1)) if image.strides[1] < 0 else image)
-
-    def _hindsight(self, device: str) -> Tracks:
-        process = Linker(Parameters(device, self.rate))
-        for index, detections in enumerate(self.detections):
-            process.update(self.frame(index), detections)
-        return process.hindsight()
+        if self.images is None:
+            return _blank(NoFrames(Path(), Stated(self.rate, len(self), self.size), ""))
+        upright = (np.asarray(cv2.flip(one[:, ::-1], 1)) if one.strides[1] < 0 else one for one in self.images)
+        return (Frame(number, image) for number, image in enumerate(upright, 1))
 
 
-def _scaled(tracks: Tracks, scale: float) -> Tracks:
-    return tracks.replace(box=tracks.box * scale)[tracks.box[:, 2:].min(axis=1) > 0]
+def _blank(frames: Frames) -> Iterator[Frame]:
+    return (Frame(number, np.zeros((0, 0, 3), np.uint8), frames) for number in range(1, frames.count + 1))
+
+
+def _in_order(tracks: Tracks) -> Tracks:
+    return tracks[np.argsort(tracks.frame, kind="stable")]

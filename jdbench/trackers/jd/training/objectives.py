@@ -7,41 +7,53 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from jdbench.trackers.jd import networks
 from jdbench.trackers.jd.learned import JUMPS
-from jdbench.trackers.jd.networks import Inputs, Networks
-from jdbench.trackers.jd.training.rollouts import CORRECT_IOU, EXPLORATION, Transitions
+from jdbench.trackers.jd.networks import Weights
+from jdbench.trackers.jd.training.clips import CORRECT_IOU
+from jdbench.trackers.jd.training.rollouts import EXPLORATION, Transitions
 from jdbench.trackers.tensors import upload
 
 VISIBLE, OCCLUDED, INVISIBLE = range(3)  # The jump head's outputs.
 TRIES = 8  # Actions sampled in each replayed state. Their mean reward is the baseline.
 EPISODE_WEIGHT = 0.05  # Of equation 2, beside each decision's own reward.
 LEAST_LOG_PROBABILITY = -8.0  # Without a floor, equation 2 would push a failed episode's actions away for ever.
-ENTROPY_WEIGHT = 0.2
-RESTRAINT = 0.02  # Holds a diffusion near the proposed box unless rewards clearly draw it away.
+ENTROPY_WEIGHT = 0.1
+RESTRAINT = 0.005  # Holds a diffusion near the proposed box unless rewards clearly draw it away.
 GOOD_IOU = 0.7  # Of equation 1.
 IOU_REWARD = 2  # Equation 1 alone is flat above that.
-LOST_MOVE = 0.2
+IOU_WEIGHT = 4  # Of the mean move's own IoU, whose gradient needs no sampling.
+LOST_MOVE, DISTANCE_WEIGHT = 0.2, 0.2
 LABEL_SMOOTHING = 0.15
-EVIDENCE_NOISE = 0.1  # A few videos have few objects, and exact evidence would identify each.
+DROPOUT = 0.7  # Of the crops' features.
+EVIDENCE_NOISE = 0.25  # A few videos have few objects, and exact evidence would identify each.
 
 # What a jump's mistakes cost, where a correct box earns 1.
 MISSED_OCCLUSION, FALSE_OCCLUSION = 0.8, 0.2  # Occlusion is the rarer status.
-FALSE_BOX = 1.5
+FALSE_BOX, FALSE_FIRST_BOX = 0.8, 2.0  # The first box of a false track may also switch an id.
 # Hindsight takes an object that is never detected again for gone. Often it is not, least of all behind another.
-FALSE_UNDETECTED_BOX, FALSE_HIDDEN_BOX = 0.65, 0.33
+FALSE_UNDETECTED_BOX, FALSE_HIDDEN_BOX = 0.7, 0.35
 
 
 class Batch(NamedTuple):
-    inputs: Inputs
-    rule: Tensor
-    status: Tensor
-    move: Tensor
-    shape: Tensor  # The proposed box's width and height, in units.
+    """The columns of `Transitions` that the networks read, and those that judge them."""
+
+    embedding: Tensor
+    detection: Tensor
+    cropped_at: Tensor
+    cues: Tensor
+    evidence: Tensor
+    jumps: Tensor
+    moves: Tensor
     jumped: Tensor
     diffused: Tensor
     noise: Tensor
     hidden: Tensor
     outcome: Tensor
+    rule: Tensor
+    status: Tensor
+    move: Tensor
+    shape: Tensor  # The proposed box's width and height, in units.
 
     @staticmethod
     def of(steps: Transitions, device: str) -> "Batch":
@@ -50,14 +62,13 @@ class Batch(NamedTuple):
 
         statuses = (np.searchsorted(JUMPS, status) for status in (steps.rule, steps.label_status))
         shape = np.exp(steps.pose[:, 3:] * [0.5, -0.5])
-        columns = *statuses, steps.label_move, shape, *(getattr(steps, name) for name in Batch._fields[5:])
-        return Batch(Inputs(*(column(getattr(steps, name)) for name in Inputs._fields)), *map(column, columns))
+        same = (getattr(steps, name) for name in Batch._fields[: Batch._fields.index("rule")])
+        return Batch(*map(column, (*same, *statuses, steps.label_move, shape)))
 
     def take(self, rows: Tensor) -> "Batch":
         """Some rows to learn from, with their evidence blurred."""
-        inputs = Inputs(*(column[rows] for column in self.inputs))
-        blurred = inputs.evidence + EVIDENCE_NOISE * torch.randn_like(inputs.evidence)
-        return Batch(inputs._replace(evidence=blurred), *(column[rows] for column in self[1:]))
+        batch = Batch(*(column.index_select(0, rows) for column in self))
+        return batch._replace(evidence=batch.evidence + EVIDENCE_NOISE * torch.randn_like(batch.evidence))
 
     @property
     def real(self) -> Tensor:
@@ -75,15 +86,20 @@ class Batch(NamedTuple):
         return shared / (own.prod(dim=-1) + expected.prod(dim=-1) - shared) * self.real
 
 
-def _jump(networks: Networks, batch: Batch) -> tuple[Tensor, Tensor]:
+def _embed(weights: Weights, head: str, batch: Batch) -> Tensor:
+    kept = torch.rand(batch.embedding.shape[1], device=batch.embedding.device) > DROPOUT
+    return networks.embed(weights, head, batch.embedding * (kept / (1 - DROPOUT)))
+
+
+def _jump(weights: Weights, batch: Batch) -> tuple[Tensor, Tensor]:
     """The policy's logits, and the loss of the paper's network against the labels."""
-    paper, logits = networks.jump(networks.embedding.jump(batch.inputs.embedding), batch.inputs)
+    paper, logits = networks.jump(weights, _embed(weights, "jump", batch), batch)
     return logits, (functional.cross_entropy(paper, batch.status % INVISIBLE, reduction="none") * batch.real).mean()
 
 
-def _diffusion(networks: Networks, batch: Batch) -> tuple[Tensor, Tensor]:
+def _diffusion(weights: Weights, batch: Batch) -> tuple[Tensor, Tensor]:
     """The policy's mean moves, and the loss of the paper's network against the labels."""
-    paper, moves = networks.diffusion(networks.embedding.diffusion(batch.inputs.embedding), batch.inputs)
+    paper, moves = networks.diffusion(weights, _embed(weights, "diffusion", batch), batch)
     return moves, _distance(paper, batch)
 
 
@@ -92,25 +108,26 @@ def _distance(moves: Tensor, batch: Batch) -> Tensor:
     return (torch.log1p(((moves - batch.move) ** 2).sum(dim=1) / LOST_MOVE**2) * batch.real).mean()
 
 
-def imitate_jumps(networks: Networks, batch: Batch) -> Tensor:
+def imitate_jumps(weights: Weights, batch: Batch) -> Tensor:
     """Report what the heuristic reports, with the status that hindsight gives."""
-    logits, loss = _jump(networks, batch)
-    if not networks.design.evidence:
+    logits, loss = _jump(weights, batch)
+    if logits.shape[1] <= INVISIBLE:
         return loss
     taught = torch.where(batch.real & (batch.rule != INVISIBLE), batch.status, batch.rule)
     return loss + functional.cross_entropy(logits, taught, label_smoothing=LABEL_SMOOTHING)
 
 
-def imitate_diffusions(networks: Networks, batch: Batch) -> Tensor:
-    moves, loss = _diffusion(networks, batch)
-    return loss + _distance(moves, batch)
+def imitate_diffusions(weights: Weights, batch: Batch) -> Tensor:
+    moves, loss = _diffusion(weights, batch)
+    return loss + DISTANCE_WEIGHT * _distance(moves, batch) - IOU_REWARD * batch.iou(moves).mean()
 
 
 def jump_rewards(batch: Batch, jumps: Tensor, ious: Tensor) -> Tensor:
     """1 for a correct box with the right status, less with the wrong one; a cost for a false box; 0 for silence."""
     correct = 1 - torch.where(batch.status == OCCLUDED, MISSED_OCCLUSION, FALSE_OCCLUSION) * (jumps != batch.status)
     undetected = torch.where(batch.hidden > 0, FALSE_HIDDEN_BOX, FALSE_UNDETECTED_BOX)
-    false = -torch.where(batch.inputs.detected > 0, FALSE_BOX, undetected)
+    detected = torch.where(batch.jumps[:, 0] == 0, FALSE_FIRST_BOX, FALSE_BOX)
+    false = -torch.where(batch.detection >= 0, detected, undetected)
     return torch.where(ious >= CORRECT_IOU, correct, false) * (jumps != INVISIBLE)
 
 
@@ -134,8 +151,8 @@ def mean_rewards(steps: Transitions) -> dict[str, float]:
     }
 
 
-def reinforce_jumps(networks: Networks, batch: Batch) -> Tensor:
-    logits, loss = _jump(networks, batch)
+def reinforce_jumps(weights: Weights, batch: Batch) -> Tensor:
+    logits, loss = _jump(weights, batch)
     log_p = logits.log_softmax(dim=1)
     tried = (log_p - log_p.new_empty(TRIES, *log_p.shape).exponential_().log()).argmax(dim=2)
     rewards = jump_rewards(batch, tried, batch.iou(batch.diffused))
@@ -144,8 +161,8 @@ def reinforce_jumps(networks: Networks, batch: Batch) -> Tensor:
     return loss - _gain(rewards, log_p.gather(1, tried.T).T, batch.outcome, taken) - ENTROPY_WEIGHT * entropy
 
 
-def reinforce_diffusions(networks: Networks, batch: Batch) -> Tensor:
-    moves, loss = _diffusion(networks, batch)
+def reinforce_diffusions(weights: Weights, batch: Batch) -> Tensor:
+    moves, loss = _diffusion(weights, batch)
     spread = upload(EXPLORATION, moves.device)
 
     def log_probability(actions: Tensor) -> Tensor:
@@ -155,6 +172,7 @@ def reinforce_diffusions(networks: Networks, batch: Batch) -> Tensor:
     ious = batch.iou(tried)
     rewards = diffusion_rewards(ious) + IOU_REWARD * ious
     loss = loss - RESTRAINT * log_probability(torch.zeros_like(moves)).mean()
+    loss = loss - IOU_WEIGHT * batch.iou(moves).mean()
     return loss - _gain(rewards, log_probability(tried), batch.outcome, log_probability(batch.diffused + batch.noise))
 
 

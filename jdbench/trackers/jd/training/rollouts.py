@@ -1,6 +1,7 @@
 """Running the tracker over a clip, and judging each of its decisions against the labels."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -8,20 +9,19 @@ from numpy.random import Generator
 from torch import Tensor
 
 from jdbench.boxes import Floats, iou
-from jdbench.trackers.jd.association import assign
+from jdbench.trackers.jd.checkpoint import Checkpoint
+from jdbench.trackers.jd.evidence import State
 from jdbench.trackers.jd.geometry import move_between, moved, to_box, to_pose
-from jdbench.trackers.jd.learned import JUMPS, Learned, best_jumps
-from jdbench.trackers.jd.networks import EMBEDDING, Networks
+from jdbench.trackers.jd.learned import JUMPS, LearnedPolicies, association_of, best_jumps
 from jdbench.trackers.jd.parameters import LearnedParameters
-from jdbench.trackers.jd.policies import State
 from jdbench.trackers.jd.process import Process
-from jdbench.trackers.jd.tracklets import Statuses
-from jdbench.trackers.jd.training.clips import LABEL_IOU, Clip
+from jdbench.trackers.jd.tracklets import NONE, Statuses
+from jdbench.trackers.jd.training.clips import CORRECT_IOU, IGNORED, Clip
+from jdbench.trackers.jd.training.owners import Owners
 from jdbench.tracks import NO_ID, Ints, Status
 
-EXPLORATION = np.array([0.05, 0.04, 0.03, 0.03])  # The spread of a diffusion around the policy's mean.
+EXPLORATION = np.array([0.03, 0.025, 0.02, 0.02])  # The spread of a diffusion around the policy's mean.
 EPISODE_FRAMES = (30, 300)
-CORRECT_IOU = 0.5
 SUCCESS_SHARE = 0.4
 DISCOUNT = 0.95
 
@@ -39,12 +39,12 @@ class Transitions(State):
     outcome: Floats  # Equation 2's weight: 1 or -1 by the episode's success, discounted from its end.
 
 
-class Explorer(Learned):
+class Explorer(LearnedPolicies):
     """Policies that sample their actions, or else follow the heuristics, and keep what they saw."""
 
-    def __init__(self, networks: Networks, parameters: LearnedParameters, random: Generator, imitate: bool) -> None:
-        super().__init__(networks, parameters.device, parameters.together)
-        self._random, self._imitate = random, imitate
+    def __init__(self, checkpoint: Checkpoint, parameters: LearnedParameters, random: Generator, imitate: bool) -> None:
+        super().__init__(checkpoint, parameters.device, parameters.together)
+        self._random, self._imitate, self.width = random, imitate, self.width + checkpoint.design.features
         self.taken: list[tuple[State, Ints, Ints, Floats, Floats]] = []
 
     def embed(self, image: Tensor, boxes: Tensor) -> Tensor:
@@ -54,77 +54,68 @@ class Explorer(Learned):
     def act(self, state: State) -> tuple[Statuses, Floats]:
         if self._imitate:
             best = jumps = np.searchsorted(JUMPS, state.rule)
-            moves = np.zeros_like(state.pose)
+            moves = np.zeros((len(state), 4))
         else:
-            probabilities, moves = self.propose(state)
-            best = best_jumps(probabilities)
-            jumps = (self._random.random((len(state), 1)) > probabilities.cumsum(axis=1)[:, :-1]).sum(axis=1)
+            logits, moves = self.propose(state)
+            best, jumps = best_jumps(logits), (logits + self._random.gumbel(size=logits.shape)).argmax(axis=1)
         noise = self._random.normal(0, EXPLORATION, moves.shape) * (not self._imitate)
         self.taken.append(
-            (
-                replace(state, embedding=state.embedding[:, 2 * EMBEDDING :].astype(np.float16)),
-                best,
-                jumps,
-                moves,
-                noise,
-            )
+            (replace(state, embedding=state.embedding[:, LearnedPolicies.width :]), best, jumps, moves, noise)
         )
         return self.settle(state, jumps, moves + noise)
 
 
-class Recorder(Process):
-    """Notes which new tracks turn out to be lost ones. To report them before that is to switch an id."""
-
-    mistaken: Ints = np.zeros(0, np.int64)
-
-    def resume(self, young: Ints, lost: Ints) -> None:
-        self.mistaken = np.append(self.mistaken, self.tracks.serial[young])
-        super().resume(young, lost)
-
-
 def roll_out(
-    clip: Clip, networks: Networks, parameters: LearnedParameters, random: Generator, imitate: bool
+    clip: Clip, checkpoint: Checkpoint, parameters: LearnedParameters, random: Generator, imitate: bool, hindsight: bool
 ) -> Transitions:
-    """Every decision of one run."""
-    explorer = Explorer(networks, parameters, random, imitate)
-    process = Recorder(replace(parameters, frame_rate=clip.rate), explorer, parameters.horizon)
-    for index, detections in enumerate(clip.detections):
-        process.update(clip.frame(index), detections)
-
-    follows, parts = np.full(process.born, NO_ID), []
-    for (state, best, jumps, moves, noise), labels in zip(explorer.taken, clip.labels, strict=True):
+    """Every decision of one run. The labels may be from `hindsight`."""
+    clip, parameters = clip.reduced(), replace(parameters, frame_rate=clip.rate)
+    explorer = Explorer(checkpoint, parameters, random, imitate)
+    process = Process(parameters, explorer, parameters.horizon, association_of(parameters, checkpoint))
+    owners = Owners(clip.detections.id.max(initial=0) + 1, clip.rate)
+    follows, has_owned = np.full(len(clip.detections), NO_ID), np.zeros(len(clip.detections) + 1, bool)
+    labels = []
+    for frame, found in zip(clip.frames(), clip.detections.by_frame(len(clip)), strict=True):
+        process.update(frame, found)
+        state, ids = explorer.taken[-1][0], np.append(found.id[process.read_rows], NO_ID)
+        owners.update(process.tracks, ids[:-1])
         # A track stands for the label that it was last detected on, until another takes that over.
-        found = np.flatnonzero(state.detected)
-        rows, columns = assign(iou(to_box(state.pose[found])[:, None], labels.box) - LABEL_IOU)
-        follows[np.isin(follows, labels.id[columns])] = NO_ID
-        follows[state.serial[found[rows]]] = labels.id[columns]
-        rows, columns = np.nonzero(follows[state.serial, None] == labels.id)
-        status, move = np.full(len(state), Status.INVISIBLE, np.int8), np.zeros_like(moves)
-        status[rows], move[rows] = (
-            labels.status[columns],
-            move_between(state.pose[rows], to_pose(labels.box[columns])),
-        )
-        parts.append(
-            Transitions(
-                **vars(state),
-                best_jump=best,
-                jumped=jumps,
-                diffused=moves,
-                noise=noise,
-                label_status=status,
-                label_move=move,
-                outcome=np.zeros(len(state)),
-            )
-        )
-    steps = Transitions.concat(parts)
-    steps.label_status[np.isin(steps.serial, process.mistaken)] = Status.INVISIBLE
+        seen = ids[state.detection]
+        follows[state.serial[np.isin(follows[state.serial], seen[seen >= 0])]] = NO_ID
+        follows[state.serial[seen != NO_ID]] = seen[seen != NO_ID]
+        has_owned[owners.serials] = True
+        labels.append(follows[state.serial])
+
+    states, *actions = zip(*explorer.taken, strict=True)
+    state, label = State.concat(list(states)), np.concatenate(labels)
+    frames = np.repeat(np.arange(1, len(clip) + 1), list(map(len, states)))
+    rows, matched = _find(frames, label, clip)
+    status, move = np.full(len(state), Status.INVISIBLE, np.int8), np.zeros((len(state), 4))
+    status[rows], move[rows] = (
+        clip.labels.status[matched],
+        move_between(state.pose[rows], to_pose(clip.labels.box[matched])),
+    )
+    status[~has_owned[state.serial]] = (
+        Status.INVISIBLE
+    )  # To report who turns out to be a lost track is to switch an id.
+    state.embedding = state.embedding.astype(np.float16)
+    columns: list[Any] = [*vars(state).values(), *map(np.concatenate, actions), status, move, np.zeros(len(state))]
+    steps = Transitions(*columns)
     steps.outcome = _outcomes(steps, random)
-    # Hindsight cannot tell what became of a track that the video's end caught undetected.
-    frame = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-    last_detected = np.zeros(process.born, np.int64)
-    np.maximum.at(last_detected, steps.serial[steps.detected], frame[steps.detected])
-    cut_off = np.isin(steps.serial, parts[-1].serial) & (frame > last_detected[steps.serial])
-    return steps[~cut_off | (steps.label_status != Status.INVISIBLE)]
+    judged = label != IGNORED
+    if hindsight:  # It cannot tell what became of a track that the video's end caught undetected.
+        last_detected, detected = np.zeros(process.born, np.int64), steps.detection != NONE
+        np.maximum.at(last_detected, steps.serial[detected], frames[detected])
+        cut_off = np.isin(steps.serial, states[-1].serial) & (frames > last_detected[steps.serial])
+        judged &= ~cut_off | (status != Status.INVISIBLE)
+    return steps[judged]
+
+
+def _find(frames: Ints, ids: Ints, clip: Clip) -> tuple[Ints, Ints]:
+    """The positions of those that have a label, and its row."""
+    known, wanted = (clip.labels.frame << 32) + clip.labels.id, (frames << 32) + ids
+    [rows], order = np.isin(wanted, known).nonzero(), np.argsort(known)
+    return rows, order[np.searchsorted(known, wanted[rows], sorter=order)]
 
 
 def _outcomes(steps: Transitions, random: Generator) -> Floats:
