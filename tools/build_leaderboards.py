@@ -14,7 +14,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-MULTI = "jd,jd-heuristic,sort,bytetrack,ocsort,botsort,cbiou,ssp"
+MULTI = "jd-plus,jd,jd-heuristic,sort,bytetrack,ocsort,botsort,cbiou,ssp"
 COMMANDS = (
     f"run --tracker {MULTI} --dataset data/mot",
     f"run --tracker {MULTI} --dataset synthetic-tio,synthetic-people-car,synthetic-ppl-da",

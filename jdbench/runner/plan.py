@@ -100,7 +100,9 @@ def plan(
             command=run_command(spec, **options, **given, **scoring.changes()),
             origin=spec.source if isinstance(spec.source, str) else "Python object",
             offline=tracker.interface is Interface.OFFLINE,
-            trained_on=[info.name for info in infos if seen & {video_key(info.name), info.frames_hash}],
+            trained_on=[
+                info.name for info in infos if seen & {video_key(info.name, info.sequence.rules), info.frames_hash}
+            ],
             started=started,
         )
         is_known = spec.is_built_in and not tracker.runs_users_code and all(map(is_literal, spec.settings.values()))

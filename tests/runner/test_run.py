@@ -14,6 +14,7 @@ import pytest
 from PIL import Image
 
 import jdbench
+from jdbench.data.benchmarks.motchallenge import video_key
 from jdbench.data.images import Images
 from jdbench.data.media import open_frames
 from jdbench.data.video import Video
@@ -261,5 +262,6 @@ def test_any_other_option_that_is_given_twice_is_refused(here, command):
 
 def test_training_videos_are_marked_under_their_official_names(here):
     names = ["ADL-Rundle-6", "MOT16-09", "MOT17-09-DPM", "MOT17-09-FRCNN", "tud_campus"]
-    jdbench.run("jd", make_mot(here / "copy", [*names, "MOT17-10-DPM", "MOT20-09"], frames=2), rules="plain")
+    jdbench.run("jd", make_mot(here / "copy", [*names, "MOT17-11-DPM", "MOT20-09", "0016"], frames=2), rules="plain")
     assert list(jdbench.sql("FROM entries").trained_on[0]) == names
+    assert video_key("0016", "kitti") == video_key("KITTI-16") == video_key("KITTI-0016") != video_key("0017", "kitti")

@@ -24,10 +24,15 @@ SAME_VIDEOS = {"venice2": "mot1702", "ethpedcross2": "mot1705", "adlrundle6": "m
 SAME_VIDEOS["pets2009s2l1"] = "pets09s2l1"
 
 
-def video_key(name: str) -> str:
-    """One key for a video under all its official names: MOT16-09, MOT17-09-DPM, their halves, and ADL-Rundle-6."""
+def video_key(name: str, rules: str | None = None) -> str:
+    """One key for a video under all its official names: MOT16-09, MOT17-09-DPM, their halves, and ADL-Rundle-6.
+
+    Under KITTI's rules, 0016 is MOT15's KITTI-16.
+    """
     if numbered := re.search(r"mot(1[67]|20)[-_]?(\d\d)(?!\d)", name.casefold()):
         return f"mot{numbered[1].replace('16', '17')}{numbered[2]}"
+    if numbered := re.fullmatch(r"kitti[-_]?(\d+)", (f"kitti{name}" if rules == "kitti" else name).casefold()):
+        return f"kitti{int(numbered[1])}"
     return SAME_VIDEOS.get(simplify(name), simplify(name))
 
 

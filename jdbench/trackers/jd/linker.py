@@ -39,15 +39,14 @@ class Linker:
         """Correct, re-identify and start tracks."""
         self.galleries += [Gallery(len(self.tracks), some.shape[1]) for some in embeddings[len(self.galleries) :]]
         self.scene["has_pixels"] = bool(embeddings)
-        if len(embeddings) < len(self.galleries):  # The pixels have stopped.
-            self.galleries = []
-        both = [np.concatenate([some, one.means]) for one, some in zip(self.galleries, embeddings, strict=False)]
+        del self.galleries[len(embeddings) :]
+        both = [np.concatenate([some, one.means]) for one, some in zip(self.galleries, embeddings, strict=True)]
         similarity = self._similarity(slice(None), both, (len(self.tracks), len(detections) + len(self.tracks)))
         rows, columns = self.association.match(self.tracks, detections, similarity, self.scene)
         lifecycle.assign_detections(self.tracks, detections, rows, columns, not self.association.is_learned)
         calibrate(self.scene, self.tracks, detections, similarity)
         self.correct(rows, columns, detections, similarity, embeddings)
-        if embeddings or not self.association.is_learned:  # By place alone, the network has done better.
+        if embeddings or not self.association.is_learned:  # By place alone, it has nothing to add to the network.
             self._reidentify()
         new = self.association.births(detections)
         new[columns] = False
@@ -58,7 +57,7 @@ class Linker:
     ) -> None:
         """An embedding learns little from an occluded detection."""
         lifecycle.correct(self.tracks, detections, similarity, self.scene, bool(self.parameters.motion))
-        for gallery, some in zip(self.galleries, embeddings, strict=False):
+        for gallery, some in zip(self.galleries, embeddings, strict=True):
             rate = np.maximum(1 / self.tracks["hits"][rows], min(1, 1 / self.parameters.frame_rate))
             gallery.update(rows, some[columns], rate * (1 - detections["occlusion"][columns]) ** 2)
 

@@ -39,19 +39,18 @@ class Process(Linker):
         self._horizon, self.patience = (round(time * parameters.frame_rate) for time in (horizon, parameters.patience))
         self.scene["starts_at_detection"] = self.association.is_learned
         self._named, self._no_crop = 0, np.zeros((1, policies.width), np.float32)
-        # Of the latest frame: the camera's motion, the rows of its detections that were read, and their embeddings.
-        self.warp, self.read_rows = STILL, np.zeros(0, np.int64)
-        self.embeddings: list[Vectors] = []
+        self.read_rows = np.zeros(0, np.int64)  # Those of the latest frame's detections that were followed.
 
     @own_blas_thread()
     def update(self, frame: Frame, given: Tracks) -> Tracks:
         self.read_rows, detections = self.read(given, frame.size)
         self.follow_camera(frame)
         if frame.has_pixels:
-            crops = self._embed(frame, given.box[self.read_rows])
+            crops, embeddings = self._embed(frame, given.box[self.read_rows])
         else:
-            crops, self.tracks["crop_similarity"] = self._no_crop, self.parameters.colour_even
-        self.link(detections, self.embeddings)
+            crops, embeddings = self._no_crop, []
+            self.tracks["crop"], self.tracks["crop_similarity"] = NONE, self.parameters.colour_even
+        self.link(detections, embeddings)
         rows = in_reach(self.tracks, self.scene, self._horizon)
         boxes, status = self.act(rows, observe(self.tracks, rows, crops, self.scene, self.patience))
         [shown] = (status != INVISIBLE).nonzero()
@@ -69,10 +68,9 @@ class Process(Linker):
 
     def follow_camera(self, frame: Frame) -> None:
         """Predict the tracks in this frame."""
-        if self.parameters.camera and frame.has_pixels:
-            self.warp = self.camera.motion(frame.bgr)
-            self.scene["camera_moving"] = self.camera.moving
-        self.predict(self.warp)
+        warp = self.camera.motion(frame.bgr) if self.parameters.camera and frame.has_pixels else STILL
+        self.scene["camera_moving"] = self.camera.moving
+        self.predict(warp)
 
     def act(self, rows: Ints, state: State) -> tuple[Floats, Statuses]:
         """The policies' boxes and statuses for these rows. All others are invisible."""
@@ -84,22 +82,22 @@ class Process(Linker):
 
     @own_threads()  # A frame's tensors are too small to gain from more than one.
     @torch.inference_mode()
-    def _embed(self, frame: Frame, detected: Floats) -> Vectors:
-        """Embed the detections, and crop the proposed boxes for the policies. This is all the device's work."""
+    def _embed(self, frame: Frame, detected: Floats) -> tuple[Vectors, list[Vectors]]:
+        """The policies' crops of the proposed boxes, and the detections' embeddings. This is all the device's work."""
         tracks, device, count = self.tracks, self.parameters.device, len(detected)
         [rows] = (tracks["misses"] <= self.patience).nonzero()
         image, boxes = frame.on(device), upload(np.concatenate([detected, from_corners(tracks["box"][rows])]), device)
         seen, crops = download(colours(image, boxes), self.policies.embed(image, boxes[count:]))
-        self.embeddings = [seen[:count]]
+        embeddings = [seen[:count]]
         if self._embedder and count:
-            self.embeddings.append(self._embedder(frame, detected))
+            embeddings.append(self._embedder(frame, detected))
         else:
-            self.embeddings += [gallery.means[:0] for gallery in self.galleries[1:]]
+            embeddings += [gallery.means[:0] for gallery in self.galleries[1:]]
         tracks["crop"], tracks["crop_similarity"], tracks["crop_pose"] = NONE, 0, tracks["poses"][:, MAIN]
         tracks["crop"][rows] = np.arange(len(rows))
         for gallery in self.galleries[:1]:
             tracks["crop_similarity"][rows] = np.einsum("ij,ij->i", *gallery.centred(gallery.means[rows], seen[count:]))
-        return np.concatenate([crops, self._no_crop])
+        return np.concatenate([crops, self._no_crop]), embeddings
 
 
 @jit

@@ -15,14 +15,19 @@ from jdbench.tracks import Tracks
 CLIP_FRAMES = 200
 LEAST_RATE = 3
 THINNED, REDETECTED, HIDING, CROWDED = 0.25, 0.3, 0.35, 0.3  # The shares of clips.
+NOISE_SHAPE = np.array([1, 1, 1, 2])  # In each coordinate of a pose.
 WITH_APPEARANCE, WITHOUT_COLOUR = 0.35, 0.15  # Of those without frames, and of those with them.
 
 # The ranges of simulated detectors.
 NOISE, NOISE_MEMORY = (0.0, 0.07), 0.6  # In units; and its correlation from one detection to the next.
 BLIND_FROM, BLIND_SPREAD = (0.25, 0.9), (0.6, 1.4)  # The occlusion from which they miss, and how that varies.
 CUT = 0.0, 0.6  # Their least score.
-MERGING = 0.0, 1.0
+MERGING = 0.0, 1.0  # How far an occluder's box grows over one that is missed.
 HIDDEN_SECONDS, SECONDS_PER_HIDING = (0.1, 4.0), 12
+
+# Of overlaid objects: the share that are taken; and, where they hide another, its noise, loss of score and occlusion.
+OVERLAID, COVERED_NOISE, COVERED_LOSS = (0.3, 1.0), 0.06, 0.5
+COVERED_BLIND_FROM, COVERED_BLIND_SPREAD = (0.6, 1.0), (0.8, 1.2)
 
 # The ranges of simulated embeddings, whose objects are unit vectors.
 WIDTH = 16
@@ -59,7 +64,7 @@ def for_association(video: Clip, random: Generator, hindsight: bool) -> Clip:
 def redetected(clip: Clip, random: Generator) -> Clip:
     """By a detector with noisier boxes, which is blind to what is partly covered."""
     found = clip.detections
-    noise = random.uniform(*NOISE) * _wander(found, 4, NOISE_MEMORY, random) * [1, 1, 1, 2]
+    noise = random.uniform(*NOISE) * _wander(found, 4, NOISE_MEMORY, random) * NOISE_SHAPE
     kept = occlusion(found) * (found.id >= 0) < random.uniform(*BLIND_FROM) * random.uniform(*BLIND_SPREAD, len(found))
     kept &= found.score >= random.uniform(*CUT)
     boxes, front = to_corners(to_box(moved(to_pose(found.box), noise))), occluders(found)
@@ -86,7 +91,7 @@ def overlaid(clip: Clip, video: Clip, random: Generator) -> Clip:
     stride = round(video.rate / clip.rate)
     other = video[random.integers(max(1, len(video) - len(clip) * stride)) :: stride][: len(clip)]
     other = other.mirrored() if random.random() < 0.5 else other
-    chosen = np.flatnonzero(random.random(video.labels.id.max() + 1) < random.uniform(0.3, 1))
+    chosen = np.flatnonzero(random.random(video.labels.id.max() + 1) < random.uniform(*OVERLAID))
     other = other.keep(np.isin(other.detections.id, chosen))
     added = other.detections.replace(id=other.detections.id + video.labels.id.max() + 1)
     both = replace(
@@ -100,10 +105,10 @@ def overlaid(clip: Clip, video: Clip, random: Generator) -> Clip:
     both = both.keep(order)
     found = both.detections
     newly = occlusion(found) - before[order]
-    noise = 0.06 * newly[:, None] * _wander(found, 4, NOISE_MEMORY, random) * [1, 1, 1, 2]
-    score = found.score * (1 - 0.5 * newly**2 * random.random(len(found)))
+    noise = COVERED_NOISE * newly[:, None] * _wander(found, 4, NOISE_MEMORY, random) * NOISE_SHAPE
+    score = found.score * (1 - COVERED_LOSS * newly**2 * random.random(len(found)))
     both = replace(both, detections=found.replace(box=to_box(moved(to_pose(found.box), noise)), score=score))
-    return both.keep(newly < random.uniform(0.6, 1.0) * random.uniform(0.8, 1.2, len(found)))
+    return both.keep(newly < random.uniform(*COVERED_BLIND_FROM) * random.uniform(*COVERED_BLIND_SPREAD, len(found)))
 
 
 def with_appearance(clip: Clip, random: Generator) -> Clip:

@@ -1,6 +1,7 @@
 """Training in rounds: run the tracker on random clips, and update the networks from its decisions."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,6 +18,7 @@ from jdbench.trackers.jd.parameters import LearnedParameters
 from jdbench.trackers.jd.training import augmentation, matching, objectives
 from jdbench.trackers.jd.training.clips import Clip
 from jdbench.trackers.jd.training.objectives import Batch
+from jdbench.trackers.jd.training.replay import Replay
 from jdbench.trackers.jd.training.rollouts import Transitions, roll_out
 from jdbench.trackers.tensors import own_blas_thread, own_threads
 from jdbench.tracks import Ints, Tracks
@@ -27,8 +29,10 @@ OBJECTIVES = {
     IMITATE: {"diffusion": objectives.imitate_diffusions, "jump": objectives.imitate_jumps},
     REINFORCE: {"diffusion": objectives.reinforce_diffusions, "jump": objectives.reinforce_jumps},
 }
+NOTHING = "nothing to learn from; give videos of moving objects, or other --detections"
 LEARNING_RATE, ADAPTING_RATE, LARGEST_GRADIENT = 2.5e-3, 3e-4, 0.2
 RELABEL_EVERY = 3  # Rounds of association, after which hindsight asks the better network.
+FIRST_RATE, WARM_UP, COOL_DOWN = 0.02, 1 / 30, 1 / 1.5  # Shares: of the learning rate, and of a network's updates.
 LENGTH_POWER = 0.3
 PASSES = 3  # Over short videos in one round, at most.
 
@@ -44,27 +48,6 @@ CLIP_DECISIONS = 1500  # That are kept at most, so that a crowd does not outweig
 REPLAY, PAPER_REPLAY = 25_000, 5000  # Decisions kept from episodes that succeeded, and as many from those that failed.
 
 
-class Replay:
-    """Successes and failures are kept apart, so that the rarer kind is not crowded out."""
-
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self._kept: dict[bool, Transitions] = {}
-        self._seen = {True: 0, False: 0}
-
-    def add(self, steps: Transitions, random: Generator) -> None:
-        for success in (True, False):
-            new = steps[(steps.outcome > 0) == success]
-            self._seen[success] += len(new)
-            both = Transitions.concat([self._kept.get(success, new[:0]), new])
-            self._kept[success] = both[random.permutation(len(both))[: self._size]]
-
-    def recall(self) -> tuple[Transitions, np.ndarray]:
-        """All that is kept, and how many decisions each one stands for."""
-        weights = [np.full(len(kept), self._seen[kind] / max(1, len(kept))) for kind, kept in self._kept.items()]
-        return Transitions.concat(list(self._kept.values())), np.concatenate(weights)
-
-
 class Trainer:
     """All that changes in training. It can be pickled between rounds, and goes on as if it had never stopped."""
 
@@ -76,10 +59,8 @@ class Trainer:
         self._pseudo_labels: list[tuple[Tracks, Ints, Floats]] = []
         self._is_adapting = bool(checkpoint.notes["trained_on"])
         self._can_link = self._is_adapting and checkpoint.design.association
-        self._random, self._replay = (
-            np.random.default_rng(seed),
-            Replay(PAPER_REPLAY if self.parameters.paper else REPLAY),
-        )
+        self._random = np.random.default_rng(seed)
+        self._replay = Replay(PAPER_REPLAY if self.parameters.paper else REPLAY)
         weights = checkpoint.weights
         for name in weights:  # The association stays on the host, where it runs.
             weights[name] = weights[name].to("cpu" if name.startswith("association") else device).requires_grad_()
@@ -101,12 +82,8 @@ class Trainer:
             checkpoint = Checkpoint.load(weights_path(start, paper))
             if paper and checkpoint.design != PAPER:
                 raise InputError(f"{start}: was trained without --paper; leave it out")
-        stages = [
-            stage
-            for stage, count in rounds.items()
-            if stage != ASSOCIATE or checkpoint.design.association
-            for _ in range(count)
-        ]
+        rounds = rounds if checkpoint.design.association else rounds | {ASSOCIATE: 0}
+        stages = [stage for stage, count in rounds.items() for _ in range(count)]
         return cls(checkpoint, device, stages, seed, labels)
 
     def fingerprint(self) -> str:
@@ -128,31 +105,30 @@ class Trainer:
     def round(self, videos: Sequence[Clip]) -> dict[str, Any]:
         """The next round. Returns its point of the learning curve."""
         done, stage = len(self.curve), self.stages[len(self.curve)]
-        if not self._labels:
-            if not done or (self.stages[done - 1] == ASSOCIATE and (stage != ASSOCIATE or done % RELABEL_EVERY == 0)):
-                found = (
-                    video.labelled(
-                        video.pseudo_labels(self.checkpoint if self._can_link else None), self.parameters.paper
-                    )
-                    for video in videos
-                )
-                self._pseudo_labels = [(one.labels, one.detections.id, one.expected) for one in found]
-            videos = [video.with_labels(*one) for video, one in zip(videos, self._pseudo_labels, strict=True)]
+        videos = videos if self._labels else self._pseudo_labelled(videos)
         if not (videos := [video for video in videos if (video.detections.id >= 0).any()]):
-            raise InputError("nothing to learn from; give videos of moving objects, or other --detections")
+            raise InputError(NOTHING)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(self._random.integers(2**31))
             point = self._teach_association(videos) if stage == ASSOCIATE else self._teach_policies(videos, stage)
         self.curve.append({"round": done + 1, "stage": stage} | point)
         return self.curve[-1]
 
+    def _pseudo_labelled(self, videos: Sequence[Clip]) -> list[Clip]:
+        """Hindsight is asked first, and again whenever the association has become better."""
+        done, teacher = len(self.curve), self.checkpoint if self._can_link else None
+        is_due = self.stages[done] != ASSOCIATE or done % RELABEL_EVERY == 0
+        if not done or (self.stages[done - 1] == ASSOCIATE and is_due):
+            found = (video.labelled(video.pseudo_labels(teacher), self.parameters.paper) for video in videos)
+            self._pseudo_labels = [(one.labels, one.detections.id, one.expected) for one in found]
+        return [video.with_labels(*one) for video, one in zip(videos, self._pseudo_labels, strict=True)]
+
     def _teach_association(self, videos: Sequence[Clip]) -> dict[str, Any]:
-        clips = self._clips(
-            videos, LINKED_FRAMES, lambda one: augmentation.for_association(one, self._random, not self._labels)
-        )
-        lessons = [
-            one for clip in clips for one in matching.collect(clip, self.checkpoint, self._can_link, not self._labels)
-        ]
+        hindsight, lessons = not self._labels, []
+        for clip in self._clips(videos, LINKED_FRAMES, partial(augmentation.for_association, hindsight=hindsight)):
+            lessons += matching.collect(clip, self.checkpoint, self._can_link, hindsight)
+        if not lessons:
+            raise InputError(NOTHING)
         batches = matching.batches(lessons, min(LINK_UPDATES, 1 + len(lessons) // FRAMES_PER_UPDATE), self._random)
         loss = self._update("association", batches, lambda batch: matching.loss(self.checkpoint.weights, *batch))
         self._can_link = True
@@ -161,22 +137,22 @@ class Trainer:
     def _teach_policies(self, videos: Sequence[Clip], stage: str) -> dict[str, Any]:
         random, paper, parts = self._random, self.parameters.paper, []
         augment = augmentation.sample if paper else augmentation.for_policies
-        for clip in self._clips(
-            videos, PAPER_ROUND_FRAMES if paper else ROUND_FRAMES, lambda one: augment(one, random)
-        ):
+        for clip in self._clips(videos, PAPER_ROUND_FRAMES if paper else ROUND_FRAMES, augment):
             steps = roll_out(clip, self.checkpoint, self.parameters, random, stage == IMITATE, not self._labels)
             parts.append(steps[random.permutation(len(steps))[:CLIP_DECISIONS]])
-        self._replay.add(steps := Transitions.concat(parts), random)
+        if not len(steps := Transitions.concat(parts)):
+            raise InputError(NOTHING)
+        self._replay.add(steps, random)
         point = {"decisions": len(steps)} | objectives.mean_rewards(steps)
         return point | {f"{name}_loss": loss.item() for name, loss in self.learn(stage).items()}
 
-    def _clips(self, videos: Sequence[Clip], frames: int, augment: Callable[[Clip], Clip]) -> Iterator[Clip]:
+    def _clips(self, videos: Sequence[Clip], frames: int, augment: Callable[[Clip, Generator], Clip]) -> Iterator[Clip]:
         """The videos take turns. A longer one has more of them, but far less than in proportion."""
         lengths = np.array([len(video) for video in videos])
         frames, gaps = min(frames, PASSES * lengths.sum()), lengths**-LENGTH_POWER
         turns = gaps * self._random.random(len(videos))
         while frames > 0:
-            yield (clip := augment(videos[index := turns.argmin()]))
+            yield (clip := augment(videos[index := turns.argmin()], self._random))
             frames, turns[index] = frames - len(clip), turns[index] + gaps[index]
 
     def learn(self, stage: str) -> dict[str, Tensor]:
@@ -199,7 +175,7 @@ class Trainer:
         for index, batch in enumerate(batches):
             progress = min(1, (sum(own[: len(self.curve)]) + index / len(batches)) / sum(own))
             rate = ADAPTING_RATE if self._is_adapting else LEARNING_RATE
-            optimizer.param_groups[0]["lr"] = rate * min(1, 0.02 + 30 * progress, 1.5 * (1 - progress))
+            optimizer.param_groups[0]["lr"] = rate * min(1, FIRST_RATE + progress / WARM_UP, (1 - progress) / COOL_DOWN)
             optimizer.zero_grad()
             (loss := loss_of(batch)).backward()
             torch.nn.utils.clip_grad_norm_(optimizer.param_groups[0]["params"], LARGEST_GRADIENT)
