@@ -16,6 +16,7 @@ from jdbench.protocols.stepper import Advance
 from jdbench.runner.devices import check_device, job_environment, resolve_device
 from jdbench.runner.run import Answer, Failure, Run, RunResult, attempt
 from jdbench.runner.worker import Command, Worker
+from jdbench.trackers.detectors.user import SIGNAL_SECONDS
 from jdbench.trackers.spec import TrackerInfo, TrackerSpec
 
 CONNECT_SECONDS = 10
@@ -67,7 +68,7 @@ class Executor(ExitStack):
 
         def finished(leaving: int) -> Iterator[tuple[int, RunResult | Failure]]:
             while len(running) > leaving:
-                for future in sorted(wait(running, return_when=FIRST_COMPLETED).done, key=running.__getitem__):
+                for future in sorted(wait(running, SIGNAL_SECONDS, FIRST_COMPLETED).done, key=running.__getitem__):
                     error = future.exception()
                     yield running.pop(future), Failure.of(error) if error else future.result()
 

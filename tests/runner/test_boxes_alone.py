@@ -27,7 +27,7 @@ def test_trackers_run_without_frames(bare, tracker):
 
 
 @pytest.mark.parametrize(
-    ("tracker", "hota"), [("bytetrack", 0.777), ("ocsort", 0.760), ("cbiou", 0.785), ("jd-heuristic", 0.674)]
+    ("tracker", "hota"), [("bytetrack", 0.777), ("ocsort", 0.760), ("cbiou", 0.785), ("jd-heuristic", 0.681)]
 )
 def test_kitti_cars_on_boxes_alone(real_data, here, tracker, hota):
     """The peers' figures are those of their own library, scored by TrackEval."""

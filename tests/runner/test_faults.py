@@ -1,6 +1,7 @@
 """Whatever goes wrong, finished sequences are kept, the failure is told, and nothing incomplete is ranked."""
 
 import errno
+import os
 import random
 import shutil
 import signal
@@ -262,5 +263,21 @@ def test_no_worker_or_scratch_file_outlives_the_command(here, monkeypatch, endin
     with subprocess.Popen([*JDBENCH, *RUN, mine], stderr=subprocess.PIPE, text=True) as driver:
         wait_for(Path("stuck").exists)
         driver.send_signal(ending)
-        assert driver.communicate(timeout=60)[1] == ""  # A worker that lived on would keep the pipe open.
+        try:
+            assert driver.communicate(timeout=60)[1] == ""  # A worker that lived on would keep the pipe open.
+        finally:
+            driver.kill()
     assert not any((here / "tmp").iterdir())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there does a thread have a process id")
+def test_a_signal_to_any_thread_ends_the_command(here):
+    mine = write_tracker(step="open('stuck', 'w').close(); time.sleep(1000)")
+    with subprocess.Popen([*JDBENCH, *RUN, mine]) as driver:
+        wait_for(Path("stuck").exists)
+        time.sleep(0.5)
+        os.kill(max(int(one.name) for one in Path(f"/proc/{driver.pid}/task").iterdir()), signal.SIGTERM)
+        try:
+            assert driver.wait(30) == 128 + signal.SIGTERM
+        finally:
+            driver.kill()

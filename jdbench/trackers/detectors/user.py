@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import wait
 from contextlib import chdir, redirect_stdout
 from functools import partial
 from multiprocessing import set_start_method
@@ -26,6 +27,7 @@ from jdbench.utils.progress import progress
 from jdbench.utils.text import as_path
 
 SEED = 0
+SIGNAL_SECONDS = 0.25  # A signal that another thread receives is handled only when the main one wakes.
 ANSWERS = "jdbench.Tracks, supervision.Detections, or rows of x1, y1, x2, y2[, score[, class]]"
 
 
@@ -75,7 +77,10 @@ class UserDetector:
         environment = {"PYTHONHASHSEED": str(SEED), **os.environ, "PYTHONSAFEPATH": "1"}
         pool = ProcessPoolExecutor(1, initializer=_isolate, env=environment)
         try:
-            return pool.submit(self._detect, frames, video).result()
+            future = pool.submit(self._detect, frames, video)
+            while not wait([future], SIGNAL_SECONDS).done:
+                pass
+            return future.result()
         except BrokenProcessPool as error:
             raise InputError(f"its process crashed or was killed on {video}", self._name) from error
         finally:
