@@ -22,7 +22,7 @@ def test_every_tracker_is_compared_and_timed(capsys, monkeypatch):
     monkeypatch.setattr(gpu_check.jdbench, "train", keeping_weights)
     assert gpu_check.main(["--device", "cpu", "--frames", "20", "--size", "320", "180"]) == 0
     rows = [line.strip("| ").split(" | ") for line in capsys.readouterr().out.splitlines()[4:]]
-    assert {row[0] for row in rows} == {"aup", "aup-plus", "jd", "jd-heuristic"}
+    assert {row[0] for row in rows} == {"aup", "aup-plus", "jd", "jd-plus", "jd-heuristic"}
     assert {tuple(row[4:]) for row in rows} == {("1.000", "ok")}
     assert all(float(speed.replace(",", "")) > 0 for row in rows for speed in row[2:4])
     assert len(weights) == 2 and weights[0] == weights[1] != (PACKAGED / "jd.safetensors").read_bytes()

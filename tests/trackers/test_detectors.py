@@ -117,7 +117,7 @@ def tiny_model(folder, dtype="float32", head=True):
     model.class_labels_classifier.layers[-1].bias.data[-1] = -20  # The last class is "no object".
     (model if head else model.vit).to(getattr(torch, dtype)).save_pretrained(folder)
     transformers.YolosImageProcessor(size={"shortest_edge": 48, "longest_edge": 80}).save_pretrained(folder)
-    return hub.HubModel(str(folder), "cpu")
+    return hub.HubDetector(str(folder), "cpu")
 
 
 def test_a_models_boxes_do_not_depend_on_the_batch(tmp_path, monkeypatch):
@@ -154,7 +154,7 @@ def test_a_batch_that_does_not_fit_is_halved(tmp_path, monkeypatch):
             raise torch.OutOfMemoryError
         return [Tracks([0, 0, 1, 1], frame=frame.number) for frame in frames]
 
-    model, frames = hub.HubModel(str(tmp_path), "cuda"), walker(tmp_path / "walk", frames=11)[0].find_frames()
+    model, frames = hub.HubDetector(str(tmp_path), "cuda"), walker(tmp_path / "walk", frames=11)[0].find_frames()
     monkeypatch.setattr(model, "_detect_batch", detect_batch)
     assert Tracks.concat(model.detect(frames)).frame.tolist() == list(range(1, 12))
     assert sizes == [8, 4, 2, 2, 2, 2, 2, 1]
@@ -176,15 +176,15 @@ def test_cached_boxes_follow_a_corrected_frame_rate(tmp_path, monkeypatch):
 
 def test_a_model_is_known_by_its_revision_or_its_files(tmp_path, monkeypatch):
     commits = iter(["aaa", "aaa", "bbb"])
-    monkeypatch.setattr(hub, "find_spec", bool)
+    monkeypatch.setattr("jdbench.trackers.hub.find_spec", bool)
     monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: f"snapshots/{next(commits)}/config.json")
-    first, again, moved = (hub.HubModel("lab/model", "cpu").identity for _ in range(3))
+    first, again, moved = (hub.HubDetector("lab/model", "cpu").identity for _ in range(3))
     assert first == again != moved
     identities = set()
     for content in ("0", "1"):
         (tmp_path / "model.safetensors").write_text(content)
         os.utime(tmp_path / "model.safetensors", (0, 0))
-        identities.add(hub.HubModel(str(tmp_path), "cpu").identity)
+        identities.add(hub.HubDetector(str(tmp_path), "cpu").identity)
     assert len(identities) == 2
 
 
@@ -223,7 +223,7 @@ def test_a_users_detector_is_seeded_and_prints_no_result(here):
 def test_a_detector_is_found_in_a_package_and_can_train_jd(here):
     Path("lab").mkdir()
     Path("lab/people.py").write_text("def find(frame): return [[9 + frame.number, 10, 29 + frame.number, 40, 0.9]]")
-    options = {"detections": "lab.people:find", "imitate": 1, "reinforce": 0, "device": "cpu"}
+    options = {"detections": "lab.people:find", "associate": 0, "imitate": 1, "reinforce": 0, "device": "cpu"}
     assert jdbench.train("multi/a/img1", "w.safetensors", **options).stage.tolist() == ["imitate"]
 
 

@@ -43,7 +43,7 @@ from jdbench.trackers.jd.tracklets import (
 from jdbench.tracks import NO_ID, OCCLUDED_BELOW, Ints, Mask
 from jdbench.utils.jit import jit
 
-BEHIND = 0.3  # A track with more of itself occluded is behind another.
+GRAZED, BEHIND = 0.1, 0.3  # A track with less of itself occluded is behind none, and with more is behind another.
 WHOLLY_IN_VIEW = 0.9
 CUES = 7
 OCCLUDER, CARRIED, WHOLE, FILTERED = range(FILTERS - 1, CUES)  # The cues after those of the other filters.
@@ -79,6 +79,7 @@ class State:
     detection: Ints  # Its row in the frame, or `NONE`.
     pose: Floats  # Proposed by motion, and corrected by a detection if there is one. Diffusions start here.
     hidden: Mask  # Undetected, and behind another.
+    clear: Mask  # Detected, in view, and behind none.
     status: Statuses  # In the last frame.
     rule: Statuses  # What the heuristic would jump to.
     embedding: Vectors  # The policies' own, of the crop; zeros where none was taken.
@@ -103,7 +104,7 @@ SHOWN = np.dtype(
     [
         *((name, int) for name in ("serial", "detection", "crop")),
         ("pose", float, 4),
-        ("hidden", bool),
+        *((name, bool) for name in ("hidden", "clear")),
         *((name, np.int8) for name in ("status", "rule")),
         ("cropped_at", np.float32, 4),
         ("cues", np.float32, (CUES, 4)),
@@ -153,6 +154,7 @@ def _observe(
         shown &= track.misses <= min(track.hits, patience)
         state.rule = INVISIBLE if not shown else OCCLUDED if occluded or track.misses > 1 else VISIBLE
         state.hidden = not detected and behind > BEHIND
+        state.clear = detected and behind < GRAZED and inside > WHOLLY_IN_VIEW
         facts.out_of_view, facts.occluded, facts.rule = 3 * (1 - inside), occluded, shown
 
 

@@ -26,6 +26,7 @@ HEADS = ("jump", "diffusion")
 
 LEAST_MATCH = -2.5  # The log odds of a match, under the default gate.
 LEAST_OBJECT, LEAST_NEW = 0.0, -2.0  # The log odds of a birth: that it is an object, and that it is a new one.
+COASTING_TRUST = 0.4
 NO_ODDS, LARGEST_LOGIT, LEAST_PROBABILITY = -12.0, 50.0, 1e-4
 
 # More of the hand-weighted odds than the network was taught with. They hold a track to its detections when the network
@@ -41,6 +42,15 @@ def best_jumps(logits: Vectors) -> Ints:
         is_shown = len(logit) < 3 or np.logaddexp(logit[0], logit[1]) > logit[2]
         jumps[row] = int(logit[1] > logit[0]) if is_shown else 2
     return jumps
+
+
+@jit
+def _restrain(status: Statuses, moves: Floats, clear: Mask, detection: Ints) -> None:
+    """The jump leans on its past, and could keep a clear box occluded. A move without a detection is a guess."""
+    for row in range(len(status)):
+        status[row] = VISIBLE if clear[row] and status[row] == OCCLUDED else status[row]
+        for axis in range(4):
+            moves[row, axis] *= COASTING_TRUST if detection[row] == NONE else 1.0
 
 
 class LearnedPolicies:
@@ -77,9 +87,11 @@ class LearnedPolicies:
 
     def settle(self, state: State, jumps: Ints, moves: Floats) -> tuple[Statuses, Floats]:
         """The actions, within the paper's rules where those are in force."""
-        status = JUMPS[jumps]
+        status, moves = JUMPS[jumps], moves.copy()
         if not self._design.evidence:
             status[state.rule == INVISIBLE] = INVISIBLE
+        if self._design.association:
+            _restrain(status, moves, state.clear, state.detection)
         return status, moves if self._together else moves * (status == state.status)[:, None]
 
 
