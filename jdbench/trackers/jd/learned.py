@@ -26,7 +26,7 @@ HEADS = ("jump", "diffusion")
 
 LEAST_MATCH = -2.5  # The log odds of a match, under the default gate.
 LEAST_OBJECT, LEAST_NEW = 0.0, -2.0  # The log odds of a birth: that it is an object, and that it is a new one.
-COASTING_TRUST = 0.4
+COASTING_TRUST = 0.4  # The share of an undetected track's diffusion that is made.
 NO_ODDS, LARGEST_LOGIT, LEAST_PROBABILITY = -12.0, 50.0, 1e-4
 
 # More of the hand-weighted odds than the network was taught with. They hold a track to its detections when the network
@@ -108,9 +108,8 @@ class LearnedAssociation(Association):
 
     def match(self, tracks: Records, detections: Records, similarity: Vectors, scene: Record) -> tuple[Ints, Ints]:
         pairs = find_pairs(tracks, detections, similarity, scene, self._appearance * scene["has_pixels"])
-        logits = (
-            self.judge(pairs) + (PRIOR_WITH_PIXELS if scene["has_pixels"] else PRIOR_WITHOUT) * pairs.inputs[:, PRIOR]
-        )
+        weight = PRIOR_WITH_PIXELS if scene["has_pixels"] else PRIOR_WITHOUT
+        logits = self.judge(pairs) + weight * pairs.inputs[:, PRIOR]
         return assign(_note_odds(tracks, detections, pairs.rows, pairs.columns, logits, self._least))
 
     def judge(self, pairs: Pairs) -> Vectors:

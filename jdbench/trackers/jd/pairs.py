@@ -23,14 +23,15 @@ LAGS = 0, 1, 3, 7, 15, 31  # Of the past detections that are shown.
 SPANS = 1, 3, 7, 15  # Over which velocities are measured, in detections.
 OFFSET_SCALE = 6
 
-# A track reaches so many of its sizes: at least, with the root of the seconds missed, and while its speed is unknown.
-LEAST_REACH, REACH_GROWTH, NEW_REACH = 0.7, 2.0, 20.0
+LEAST_REACH, REACH_GROWTH = 0.7, 2.0  # A track reaches so many of its sizes, and more with the root of seconds missed;
+NEW_SPEED, NEW_REACH = 20.0, 3.0  # more at this speed, up to this far, while its own is unknown;
+STEPS_AHEAD = 2  # and so many of its own steps more.
 FAR_REACH_COST, SIMILARITY_GAIN = 0.15, 0.2  # In choosing the nearest.
 PRIOR_RANGE = 10  # Of log odds.
 SOLID = 0.5  # The least confidence of a detection that hides a track.
 SHIFT_IOU = 0.2  # The least, of a track with the detection that measures the scene's shift.
 
-NUMBERS = {  # Each input, and how many numbers it is. The weights depend on the order.
+NUMBERS = {  # Each input, scaled to a range of about 1, and how many numbers it is. The weights depend on the order.
     # The scene.
     "rate": 1,
     "usual_confidence": 1,
@@ -105,8 +106,10 @@ def _nearest(
     counts = np.zeros(len(detections), np.int64)
     for row, track in enumerate(tracks):
         main, last, size = four(track.poses[MAIN]), four(track.poses[LAST_SEEN]), units_of(four(track.poses[MAIN]))[0]
-        reach = LEAST_REACH + REACH_GROWTH * math.sqrt(track.misses / rate) + min(NEW_REACH / rate, 3.0) / track.hits
-        reach += math.hypot(track.velocities[MAIN, 0], track.velocities[MAIN, 1]) / size / rate * 2
+        reach = (
+            LEAST_REACH + REACH_GROWTH * math.sqrt(track.misses / rate) + min(NEW_SPEED / rate, NEW_REACH) / track.hits
+        )
+        reach += math.hypot(track.velocities[MAIN, 0], track.velocities[MAIN, 1]) / size / rate * STEPS_AHEAD
         far = FAR_REACH_COST * math.log(reach)
         for column, found in enumerate(detections):
             x, y, height, _ = four(found.pose)
@@ -176,17 +179,13 @@ def _describe(
         pair.is_rival = has_rival and rivals[column] == row
         pair.coexisted = has_rival and track.misses <= tracks[rivals[column]].age
         alike = similarity[row, column]
-        pair.similarity[0] = appearance * _between_usual(alike, scene)
-        pair.similarity[1] = appearance * squash(
-            (alike - track.usual_similarity) / similarity_deviation(scene, OWN) / 2
-        )
-        pair.similarity[2] = appearance * squash(
-            (alike - scene.similarities[OTHER, 0]) / similarity_deviation(scene, OTHER) - 1
-        )
+        unusual = (alike - track.usual_similarity) / similarity_deviation(scene, OWN)
+        outstanding = (alike - scene.similarities[OTHER, 0]) / similarity_deviation(scene, OTHER)
+        for place, value in enumerate((_between_usual(alike, scene), squash(unusual / 2), squash(outstanding - 1))):
+            pair.similarity[place] = appearance * value
         if has_rival and not pair.coexisted and not pair.is_rival:
-            pair.rival_similarity = appearance * _between_usual(
-                similarity[row, len(detections) + rivals[column]], scene
-            )
+            like_rival = similarity[row, len(detections) + rivals[column]]
+            pair.rival_similarity = appearance * _between_usual(like_rival, scene)
         odds = match_odds(track, found, appearance * COLOUR_WEIGHT * (alike - COLOUR_EVEN), GATE)
         pair.prior = 2 * math.tanh(odds / PRIOR_RANGE)
 

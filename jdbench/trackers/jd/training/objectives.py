@@ -31,7 +31,7 @@ EVIDENCE_NOISE = 0.25  # A few videos have few objects, and exact evidence would
 # What a jump's mistakes cost, where a correct box earns 1.
 MISSED_OCCLUSION, FALSE_OCCLUSION = 0.8, 0.2  # Occlusion is the rarer status.
 FALSE_BOX, FALSE_FIRST_BOX = 0.8, 2.0  # The first box of a false track may also switch an id.
-# Hindsight takes an object that is never detected again for gone. Often it is not, least of all behind another.
+# An undetected box is often a near miss, or of an object that hindsight took for gone: most of all behind another.
 FALSE_UNDETECTED_BOX, FALSE_HIDDEN_BOX = 0.7, 0.35
 
 
