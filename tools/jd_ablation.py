@@ -36,6 +36,7 @@ TRAININGS = {  # The arguments of `train`.
     "jd": {},
     "jd-plus": {"labels": True},
     "imitation": {"labels": True, "reinforce": 0},
+    "policies": {"labels": True, "associate": 0},
     "paper": {"paper": True},
 }
 ROWS = {  # Each row's tracker, its training, and its settings.
@@ -44,7 +45,7 @@ ROWS = {  # Each row's tracker, its training, and its settings.
     "jd-plus": ("jd", "jd-plus", {}),
     "jd offline": ("jd", "jd", {"offline": True}),
     "jd-plus offline": ("jd", "jd-plus", {"offline": True}),
-    "hand-weighted association": ("jd", "jd-plus", {"learned_association": False}),
+    "hand-weighted association": ("jd", "policies", {}),
     "no colour": ("jd", "jd-plus", {"colour_weight": 0}),
     "dinov2": ("jd", "jd-plus", {"embedding": "facebook/dinov2-small"}),
     "short memory": ("jd", "jd-plus", {"memory": 1}),

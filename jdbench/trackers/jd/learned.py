@@ -121,9 +121,8 @@ class LearnedAssociation(Association):
         return super().births(detections)
 
 
-def association_of(parameters: LearnedParameters, checkpoint: Checkpoint) -> Association:
-    is_learned = parameters.learned_association and checkpoint.design.association
-    return LearnedAssociation(parameters, checkpoint) if is_learned else Association(parameters)
+def association_of(parameters: Parameters, checkpoint: Checkpoint) -> Association:
+    return LearnedAssociation(parameters, checkpoint) if checkpoint.design.association else Association(parameters)
 
 
 def learned_process(parameters: LearnedParameters, checkpoint: Checkpoint, embedder: Embedder | None = None) -> Process:

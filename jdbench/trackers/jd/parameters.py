@@ -43,7 +43,6 @@ class Parameters:
 
 @dataclass
 class LearnedParameters(Parameters):
-    learned_association: bool = True  # If the weights have one.
     horizon: float = 2.5  # How long the policies go on deciding about an undetected track.
     together: bool = True  # Jump and diffuse in the same frame. The paper does one or the other.
     paper: bool = False  # Undo every departure: sets the parameters below, and chooses the paper's networks.
