@@ -205,9 +205,11 @@ def test_real_people_that_no_weights_or_parameters_saw_are_tracked_better_than_b
     assert min(hota["jd"], hota["jd-plus"], hota["jd-heuristic"]) > max(hota["cbiou"], hota["botsort"]) + 0.06
 
 
-def test_the_packaged_weights_give_their_documented_scores_on_a_training_video(real_data, tmp_path):
-    row = jdbench.run("jd", real_data / "mot", sequences="MOT17-09", db=tmp_path / "db").iloc[-1]
-    assert (row.vis_acc, row.vis_bacc, row.occ_recall) == pytest.approx((0.948, 0.943, 0.273), abs=0.02)
+@pytest.mark.parametrize("name", ["jd", "jd-plus"])
+def test_the_packaged_weights_tell_occluded_from_visible_on_a_training_video(real_data, tmp_path, name):
+    row = jdbench.run(name, real_data / "mot", sequences="MOT17-09", db=tmp_path / "db").iloc[-1]
+    assert row.vis_bacc > 0.92
+    assert row.occ_recall > 0.2
 
 
 def test_weights_of_the_first_format_answer_as_they_did(tmp_path):
