@@ -151,15 +151,16 @@ def test_whoever_gets_into_a_car_comes_out_with_the_same_id():
         assert np.bincount(ids[frames <= gets_in]).argmax() == np.bincount(ids[frames > gets_in]).argmax()
 
 
-def test_the_networks_decide_what_is_reported(tmp_path):
-    box = (100, 50, 30, 80)
+@pytest.mark.parametrize(("left", "shown"), [(-10, Status.OCCLUDED), (100, Status.VISIBLE)])
+def test_the_networks_decide_what_is_reported_but_a_clear_box_is_visible(tmp_path, left, shown):
+    box = (left, 50, 30, 80)
     script = [([(box, RED)], [box])] * 10
     checkpoint = Checkpoint.load(PACKAGED / "jd.safetensors")
     for status, bias in ((Status.OCCLUDED, [0, 50, 0]), (Status.INVISIBLE, [0, 0, 50])):
         checkpoint.weights["jump.weigh.4.bias"] = torch.tensor(bias, dtype=torch.float)
         (tmp_path / "w").write_bytes(checkpoint.to_bytes())
         statuses = track(Jd(weights=str(tmp_path / "w")), script).status.tolist()
-        assert statuses == ([status] * 10 if status == Status.OCCLUDED else [])
+        assert statuses == ([shown] * 10 if status == Status.OCCLUDED else [])
 
 
 def test_packaged_weights_are_small_and_say_what_trained_them():
