@@ -18,7 +18,7 @@ from pathlib import Path
 
 import jdbench
 
-MEMORY_CAP = 4 << 30
+MEMORY_CAP = 6 << 30
 VIDEO = "scene/plaza/plaza-1.mp4"
 numbers = count()
 JOBS: dict[str, Callable[[], object]] = {

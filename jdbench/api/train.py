@@ -109,8 +109,8 @@ def train(
             clips, left_out = map(list, zip(*map(validation.split, clips), strict=True))
         while len(trainer.curve) < len(trainer.stages):
             point = trainer.round(clips)
-            with drafted(checkpoint) as draft:
-                draft.write_bytes(pickle.dumps(trainer))
+            with drafted(checkpoint) as draft, draft.open("wb") as file:
+                pickle.dump(trainer, file, pickle.HIGHEST_PROTOCOL)
             figure = f"reward {point['reward']:.3f}" if "reward" in point else f"loss {point['association_loss']:.3f}"
             log.info(f"Round {point['round']} of {len(trainer.stages)}, {point['stage']}: {figure}")
         if start:

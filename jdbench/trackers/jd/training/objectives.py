@@ -58,7 +58,8 @@ class Batch(NamedTuple):
     @staticmethod
     def of(steps: Transitions, device: str) -> "Batch":
         def column(values: np.ndarray) -> Tensor:
-            return torch.as_tensor(values, dtype=torch.long if values.dtype.kind == "i" else torch.float).to(device)
+            kind = torch.half if values.dtype == np.float16 else torch.float  # The crops are most of the memory.
+            return torch.as_tensor(values, dtype=torch.long if values.dtype.kind == "i" else kind).to(device)
 
         statuses = (np.searchsorted(JUMPS, status) for status in (steps.rule, steps.label_status))
         shape = np.exp(steps.pose[:, 3:] * [0.5, -0.5])
@@ -88,7 +89,7 @@ class Batch(NamedTuple):
 
 def _embed(weights: Weights, head: str, batch: Batch) -> Tensor:
     kept = torch.rand(batch.embedding.shape[1], device=batch.embedding.device) > DROPOUT
-    return networks.embed(weights, head, batch.embedding * (kept / (1 - DROPOUT)))
+    return networks.embed(weights, head, batch.embedding.float() * (kept / (1 - DROPOUT)))
 
 
 def _jump(weights: Weights, batch: Batch) -> tuple[Tensor, Tensor]:

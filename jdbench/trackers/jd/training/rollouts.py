@@ -58,10 +58,9 @@ class Explorer(LearnedPolicies):
         else:
             logits, moves = self.propose(state)
             best, jumps = best_jumps(logits), (logits + self._random.gumbel(size=logits.shape)).argmax(axis=1)
+        features = state.embedding[:, LearnedPolicies.width :].astype(np.float16)
         noise = self._random.normal(0, EXPLORATION, moves.shape) * (not self._imitate)
-        self.taken.append(
-            (replace(state, embedding=state.embedding[:, LearnedPolicies.width :]), best, jumps, moves, noise)
-        )
+        self.taken.append((replace(state, embedding=features), best, jumps, moves, noise))
         return self.settle(state, jumps, moves + noise)
 
 
@@ -98,7 +97,6 @@ def roll_out(
     status[~has_owned[state.serial]] = (
         Status.INVISIBLE
     )  # To report who turns out to be a lost track is to switch an id.
-    state.embedding = state.embedding.astype(np.float16)
     columns: list[Any] = [*vars(state).values(), *map(np.concatenate, actions), status, move, np.zeros(len(state))]
     steps = Transitions(*columns)
     steps.outcome = _outcomes(steps, random)
