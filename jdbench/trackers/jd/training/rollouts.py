@@ -58,7 +58,7 @@ class Explorer(LearnedPolicies):
         else:
             logits, moves = self.propose(state)
             best, jumps = best_jumps(logits), (logits + self._random.gumbel(size=logits.shape)).argmax(axis=1)
-        features = state.embedding[:, LearnedPolicies.width :].astype(np.float16)
+        features: Any = state.embedding[:, LearnedPolicies.width :].astype(np.float16)
         noise = self._random.normal(0, EXPLORATION, moves.shape) * (not self._imitate)
         self.taken.append((replace(state, embedding=features), best, jumps, moves, noise))
         return self.settle(state, jumps, moves + noise)
