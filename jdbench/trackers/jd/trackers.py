@@ -11,7 +11,6 @@ from jdbench.trackers.jd.embedders import hub_embedder, is_users_code, load_embe
 from jdbench.trackers.jd.geometry import with_status
 from jdbench.trackers.jd.hindsight import hindsight
 from jdbench.trackers.jd.learned import learned_process
-from jdbench.trackers.jd.linker import Linker
 from jdbench.trackers.jd.networks import PAPER
 from jdbench.trackers.jd.parameters import LearnedParameters, Parameters
 from jdbench.trackers.jd.policies import Heuristics
@@ -76,7 +75,7 @@ class Jd(Trained):
 
     def _link(self, detections: Tracks, frames: Iterable[Frame]) -> Tracks:
         video = record(frames, detections, self, self._embedder)
-        return with_status(hindsight(video, lambda: Linker(self, self._process.association)), video.size)
+        return with_status(hindsight(video, self, self._process.association), video.size)
 
 
 @dataclass

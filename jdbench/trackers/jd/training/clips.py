@@ -14,7 +14,6 @@ from jdbench.trackers.jd.checkpoint import Checkpoint
 from jdbench.trackers.jd.geometry import with_status
 from jdbench.trackers.jd.hindsight import hindsight
 from jdbench.trackers.jd.learned import association_of
-from jdbench.trackers.jd.linker import Linker
 from jdbench.trackers.jd.parameters import Parameters
 from jdbench.trackers.jd.recording import Recording, record
 from jdbench.tracks import NO_ID, Ints, Mask, Status, Tracks
@@ -60,7 +59,7 @@ class Clip(Recording):
         """From hindsight, by the teacher's association or the hand-weighted one. It excuses confident detections."""
         is_learned = teacher is not None and teacher.design.association
         parameters = Parameters(frame_rate=self.rate, confident=None if is_learned else FIRST_BIRTHS)
-        tracks = hindsight(self, lambda: Linker(parameters, association_of(parameters, teacher) if teacher else None))
+        tracks = hindsight(self, parameters, association_of(parameters, teacher) if teacher else None)
         doubts = self.detections[self.detections.score > DOUBTED]
         return Tracks.concat([tracks.replace(score=1), doubts.replace(score=0)])
 
