@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 
+IMAGENET_MEAN, IMAGENET_DEVIATION = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]  # Of red, green and blue.
 RGB_LEVELS = 16
 RGB_BINS = RGB_LEVELS**3
 LEVELS, HUES = 6, 5

@@ -1,7 +1,8 @@
 """Small tensor helpers that the built-in trackers share."""
 
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
 
@@ -43,6 +44,19 @@ def own_blas_thread() -> Iterator[None]:
 def _blas_libraries() -> list[Any]:
     """threadpoolctl's own limiter takes as long as a small frame."""
     return list(ThreadpoolController().select(user_api="blas").lib_controllers)
+
+
+@contextmanager
+def reproducible(device: str, seed: int) -> Iterator[None]:
+    """Seeded and, off the CPU, with kernels that add up in a fixed order. The caller's settings return afterwards."""
+    with ExitStack() as restore:
+        restore.enter_context(torch.random.fork_rng([device] if device.startswith("cuda") else []))
+        torch.manual_seed(seed)
+        if device != "cpu":
+            os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # Older releases of torch insist on it.
+            restore.callback(torch.set_deterministic_debug_mode, torch.get_deterministic_debug_mode())
+            torch.set_deterministic_debug_mode("warn")
+        yield
 
 
 def upload(values: NDArray[Any], device: str | torch.device) -> Tensor:

@@ -5,9 +5,11 @@ import pytest
 import torch
 from scipy.optimize import minimize_scalar
 
+from jdbench import Frame
 from jdbench.trackers import correlation
 from jdbench.trackers.aup import em
 from jdbench.trackers.aup.integral_hog import CELL_TOTAL, STRONGEST, Canvas, intersect, mass
+from jdbench.trackers.crops import Images
 
 SIDE = 7
 
@@ -45,7 +47,7 @@ def test_integral_histograms_give_every_windows_hog():
     cells, strides = np.array([(3, 5), (6, 2), (1, 1), (16, 16)]), np.array([(1, 1), (1, 1), (2, 3), (1, 1)])
     canvas = Canvas(SIDE, (16, 16))
     plan = canvas.plan(torch.tensor(strides).float(), torch.tensor(cells))
-    fast = canvas.describe(torch.from_numpy(image), torch.tensor(centres).float(), plan)
+    fast = canvas.describe(Images.of([Frame(1, image)] * len(centres), "cpu"), torch.tensor(centres).float(), plan)
     for descriptors, *target in zip(fast, centres, cells, strides, strict=True):
         literal = literal_descriptors(image, *target)
         assert literal.shape == (SIDE * SIDE, 180)

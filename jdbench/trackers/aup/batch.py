@@ -2,10 +2,11 @@
 
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, fields
 from functools import cache, partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -14,14 +15,13 @@ from torch import Tensor
 from jdbench.boxes import Floats
 from jdbench.data.frames import Frame
 from jdbench.errors import InputError
+from jdbench.trackers.aup.rows import Rows, State, write
+from jdbench.trackers.crops import Images
+from jdbench.trackers.graphs import Graphs
 from jdbench.trackers.tensors import own_threads
 from jdbench.tracks import Mask
 
-State = dict[str, Tensor]  # Every tensor has one row per target.
-
-# Targets per pass. A CPU is fastest while a pass fits its cache; a GPU's limit only bounds memory.
-CPU_PASS = 4
-GPU_PASS = 512
+GPU_PASS = 512  # Targets at once. It only bounds memory.
 FARTHEST = 100_000  # Pixels. Up to here, single precision places a box to a hundredth of one.
 
 
@@ -35,6 +35,10 @@ class BatchTracker(ABC):
     """A `SingleObjectTracker` made of two tensor functions, `start` and `advance`."""
 
     device: str = "cpu"
+    graphs: bool = True
+
+    mixes_videos: ClassVar[bool] = True
+    cpu_pass: ClassVar[int] = 4  # Targets at once. A CPU is fastest while they fit its cache.
 
     def __post_init__(self) -> None:
         for parameter in fields(self):
@@ -42,7 +46,9 @@ class BatchTracker(ABC):
                 value = getattr(self, parameter.name)
                 if value is None or not span[0] <= value <= span[1]:
                     raise InputError(f"{parameter.name} is {value}; set it to between {span[0]} and {span[1]}")
-        self._state: State = {}
+        self._rows = Rows()
+        self._graphs = Graphs(self.device, self.graphs)
+        self._is_plain = self.device == "cpu" and not self._graphs.is_on  # If so, a step may read values and branch.
         # Once glibc has freed one large block, it reuses smaller ones instead of faulting in new pages at every step.
         np.empty(31 << 20, np.uint8)
 
@@ -50,12 +56,12 @@ class BatchTracker(ABC):
         """See new start boxes while they are on the host, where they may decide the shapes of tensors."""
 
     @abstractmethod
-    def start(self, image: Tensor, boxes: Tensor) -> State:
-        """The state of new targets. `box` and `visible` are what is reported."""
+    def start(self, images: Images, boxes: Tensor) -> State:
+        """The state of new targets. `box`, `visible` and any `confidence` are what is reported."""
 
     @abstractmethod
-    def advance(self, image: Tensor, state: State) -> State:
-        """The entries of the state that the next image changes."""
+    def advance(self, images: Images, state: State) -> State:
+        """New tensors for the entries of the state that the next images change. It may also change some in place."""
 
     @torch.inference_mode()
     def add(self, frame: Frame, boxes: Floats) -> None:
@@ -65,32 +71,54 @@ class BatchTracker(ABC):
                     f"frame {frame.number}: cannot start from the box {box.tolist()}; give x, y, width and height "
                     f"in pixels, up to {FARTHEST}, with a positive width and height"
                 )
-        if len(boxes):
-            starts = torch.tensor(boxes, dtype=torch.float32)
-            self.prepare(starts)
-            with own_threads():
-                new = self.start(frame.on(self.device), starts.to(self.device, non_blocking=True))
-            self._state = _join([self._state, new]) if self._state else new
+        if not len(boxes):
+            return
+        starts = torch.tensor(boxes, dtype=torch.float32)
+        self.prepare(starts)
+        with own_threads():
+            for some in starts.to(self.device, non_blocking=True).split(self._pass_size):
+                has_moved = self._rows.append(self.start(Images.of([frame] * len(some), self.device), some))
+                if has_moved:
+                    self._graphs.clear()
 
     @torch.inference_mode()
-    def step(self, frame: Frame) -> Floats:
-        if not self._state:
+    def step(self, frame: Frame | Sequence[Frame]) -> Floats:
+        """One frame for all targets, or one for each."""
+        if not (count := self._rows.count):
             return np.empty((0, 4))
-        image = frame.on(self.device)
-        passes = _split(self._state, CPU_PASS if image.is_cpu else GPU_PASS)
-        with own_threads() as threads:
-            each = _pool(threads, os.getpid()).map if image.is_cpu and min(threads, len(passes)) > 1 else map
-            self._state |= _join(list(each(partial(self._pass, image), passes)))
-        return torch.where(self._state["visible"][:, None], self._state["box"], torch.nan).cpu().double().numpy()
+        frames = [frame] * count if isinstance(frame, Frame) else list(frame)
+        self._graphs.run(self._advance, *Images.of(frames, self.device))
+        state = self._rows.part(0, count)
+        report = [torch.where(state["visible"], state["box"], torch.nan)]
+        report += [state["confidence"]] if "confidence" in state else []
+        return torch.cat(report, 1).cpu().double().numpy()
 
     @torch.inference_mode()
     def keep(self, targets: Mask) -> None:
-        rows = torch.from_numpy(np.flatnonzero(targets)).to(self.device, non_blocking=True)
-        self._state = {name: column[rows] for name, column in self._state.items() if len(rows)}
+        self._rows.keep(torch.from_numpy(np.flatnonzero(targets)).to(self.device, non_blocking=True))
+
+    @property
+    def _pass_size(self) -> int:
+        return self.cpu_pass if self.device == "cpu" else GPU_PASS
+
+    @property
+    def is_warming_up(self) -> bool:
+        return self._graphs.is_warming_up
+
+    def _advance(self, pixels: Tensor, layout: Tensor) -> list[Tensor]:
+        """In place, on as many rows as `layout` has."""
+        firsts = range(0, len(layout), self._pass_size)
+        with own_threads() as threads:
+            is_threaded = self._is_plain and min(threads, len(firsts)) > 1
+            each = _pool(threads, os.getpid()).map if is_threaded else map
+            list(each(partial(self._pass, pixels, layout), firsts))
+        return []
 
     @torch.inference_mode()
-    def _pass(self, image: Tensor, state: State) -> State:
-        return self.advance(image, state)
+    def _pass(self, pixels: Tensor, layout: Tensor, first: int) -> None:
+        images = Images(pixels, layout[first : first + self._pass_size])
+        state = self._rows.part(first, first + len(images.layout))
+        write(state, self.advance(images, state))
 
 
 def centres(boxes: Tensor) -> Tensor:
@@ -101,14 +129,3 @@ def centres(boxes: Tensor) -> Tensor:
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     """One for each process, since a fork copies no threads."""
     return ThreadPoolExecutor(threads)
-
-
-def _split(state: State, size: int) -> list[State]:
-    if len(state["box"]) <= size:
-        return [state]
-    parts = zip(*(column.split(size) for column in state.values()), strict=True)
-    return [dict(zip(state, part, strict=True)) for part in parts]
-
-
-def _join(states: list[State]) -> State:
-    return states[0] if len(states) == 1 else {name: torch.cat([state[name] for state in states]) for name in states[0]}

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from jdbench.trackers.aup.batch import State
 from jdbench.trackers.aup.hog import gradient
-from jdbench.trackers.crops import pick
+from jdbench.trackers.aup.rows import State
+from jdbench.trackers.crops import Images
 
 BINS = 9
 HISTOGRAMS = 20
@@ -57,12 +57,12 @@ class Canvas:
             "descriptor_rows": (histograms[..., None, None] + rows).flatten(1).int(),
         }
 
-    def describe(self, image: Tensor, centres: Tensor, plan: State) -> Tensor:
+    def describe(self, images: Images, centres: Tensor, plan: State) -> Tensor:
         """(N, 20, 9, windows), in bytes. The middle window is at the target's centre."""
         samples = plan["samples"] + centres[:, :, None]
-        blue, green, red = pick(image, samples[:, 0, : self.width + 2], samples[:, 1, : self.height + 2])
+        blue, green, red = images.pick(samples, self.width + 2, self.height + 2)
         means = self._means(_votes(blue.float().add_(green).add_(red), plan), plan["shifts"])
-        firsts = torch.arange(0, means.numel(), means.stride(0), dtype=torch.int32, device=image.device)
+        firsts = torch.arange(0, means.numel(), means.stride(0), dtype=torch.int32, device=centres.device)
         rows = (plan["descriptor_rows"] + firsts[:, None]).flatten()
         return means.flatten().unfold(0, self.side, 1).index_select(0, rows).view(len(means), HISTOGRAMS, BINS, -1)
 

@@ -6,8 +6,10 @@ import torch
 from torch import Tensor
 
 from jdbench.trackers.aup import em
-from jdbench.trackers.aup.batch import BatchTracker, State, centres, within
+from jdbench.trackers.aup.batch import BatchTracker, centres, within
 from jdbench.trackers.aup.integral_hog import Canvas, intersect, mass
+from jdbench.trackers.aup.rows import State
+from jdbench.trackers.crops import Images
 from jdbench.trackers.tensors import blend
 
 # In pixels. A smaller target's matches vary more by chance, so they may drop further before it is not visible.
@@ -32,26 +34,28 @@ class Aup(BatchTracker):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._canvas = Canvas(2 * self.radius + 1)
+        largest = round(self.longest_side / 4) if self._graphs.is_on else 1  # A graph's shapes never change.
+        self._canvas = Canvas(2 * self.radius + 1, (largest, largest))
 
     def prepare(self, boxes: Tensor) -> None:
         width, height = torch.maximum(self._steps(boxes)[1].amax(0), torch.tensor(self._canvas.largest_cell)).tolist()
-        self._canvas = Canvas(self._canvas.side, (width, height))
-        if self._state:
-            self._state |= self._canvas.plan(*self._steps(self._state["box"]))
+        if (width, height) != self._canvas.largest_cell:
+            self._canvas = Canvas(self._canvas.side, (width, height))
+            if self._rows.columns:
+                self._rows.replace(self._canvas.plan(*self._steps(self._rows.columns["box"])))
 
-    def start(self, image: Tensor, boxes: Tensor) -> State:
+    def start(self, images: Images, boxes: Tensor) -> State:
         side = self._canvas.side
         stride, cell = self._steps(boxes)
         plan = self._canvas.plan(stride, cell)
-        first = self._canvas.describe(image, centres(boxes), plan)[..., side * side // 2, None].float()
+        first = self._canvas.describe(images, centres(boxes), plan)[..., side * side // 2, None].float()
         steps = torch.arange(-self.radius, self.radius + 1, device=boxes.device)
         moves = torch.cartesian_prod(steps, steps).flip(1) * stride[:, None]
         distance = (moves * moves).sum(2).view(-1, side, side) / self.radius**2
         beyond = (distance > 1).float()
         return plan | {
             "box": boxes,
-            "visible": torch.ones_like(boxes[:, 0], dtype=torch.bool),
+            "visible": torch.ones_like(boxes[:, :1], dtype=torch.bool),
             "moves": torch.cat([moves, moves * 0], 2),
             "beyond": beyond,
             "penalty": distance * self.motion + beyond,
@@ -63,10 +67,10 @@ class Aup(BatchTracker):
             "transition": em.first_transition(len(boxes), side, self.spread, boxes.device),
         }
 
-    def advance(self, image: Tensor, state: State) -> State:
+    def advance(self, images: Images, state: State) -> State:
         box, transition, grid = state["box"], state["transition"], state["beyond"].shape
         each = torch.arange(len(box), device=box.device)
-        descriptors = self._canvas.describe(image, centres(box), state)
+        descriptors = self._canvas.describe(images, centres(box), state)
         masses = mass(descriptors)
         similarity = intersect(descriptors, masses, blend(state["recent"], state["first"], self.anchor).byte())
         counts = em.sharpen(similarity.view(grid) - state["penalty"], self.sharpness)
@@ -85,7 +89,7 @@ class Aup(BatchTracker):
         rate = visible.view(-1, 1, 1) * self.learning_rate
         return {
             "box": box + state["moves"][each, window],
-            "visible": visible,
+            "visible": visible[:, None],
             "mean_match": blend(mean_match, match, self.learning_rate),
             "recent": blend(state["recent"], appearance, rate[..., None]),
             "likelihood": em.recentre(likelihood, window),

@@ -8,24 +8,31 @@ from torch.fft import irfft, rfft
 
 from jdbench.trackers.aup.foreground import coverage
 from jdbench.trackers.aup.hog import Hog
+from jdbench.trackers.aup.rows import State
 from jdbench.trackers.correlation import gaussian, ridge_fit, ridge_respond
 from jdbench.trackers.crops import Patch
-from jdbench.trackers.tensors import ticks
+from jdbench.trackers.tensors import blend, ticks
 
-CROPS = 11
-STEP = 0.04  # Between crops, in the logarithm of a side.
+CROPS = 7
+STEP = 0.055  # Between crops, in the logarithm of a side.
 CELLS = 8
 MARGIN = 1.2  # A crop's sides, over the box's.
 RING = 1.4  # Likewise for what counts as just around a box.
 RIDGE = 1.5e-4
 RATE = 0.025
-CONTRAST = 0.6  # The weight of colour here, over its weight in the search.
+CONTRAST = 0.35  # The weight of colour here, over its weight in the search.
+MOST_GROWTH = 8.0
 
 
 class ScaleFilter:
     """Axis 0 grows both sides of the box. Axis 1 widens it as much as it shortens it."""
 
-    def __init__(self, device: str) -> None:
+    def __init__(self, scale_rate: float, aspect_rate: float, device: str) -> None:
+        self._rates = torch.tensor([scale_rate, aspect_rate]).to(device)
+        self._axes = torch.tensor([[STEP, STEP], [STEP, -STEP]]).to(device)  # From steps to the sides' logarithms.
+        self._free = (
+            (torch.tensor([[scale_rate], [aspect_rate]]) > 0).to(device) * self._axes / (2 * STEP**2)
+        )  # And back.
         self._hog = Hog(CELLS, 1, device)
         self._steps = ticks(CROPS, device)
         self._hann = (self._steps[:, None] * (math.pi / (CROPS + 1))).cos() ** 2
@@ -57,6 +64,25 @@ class ScaleFilter:
         inner, whole = ((covers[:, :, 1] @ foreground) * covers[:, :, 0]).sum(2).view(-1, 2, 2, CROPS).unbind(1)
         return (inner + inner - whole) * CONTRAST / (4 * halves.prod(2).view_as(inner))
 
+    def update(
+        self,
+        state: State,
+        crops: Tensor,
+        contrast: Tensor,
+        size: Tensor,
+        resized: Tensor | None,
+        trust: Tensor,
+        anchor: float,
+    ) -> tuple[Tensor, Tensor]:
+        """The new size and the new filter. `resized` is a change to the sides' logarithms from elsewhere."""
+        first_size, model = state["first_size"], state["scale_filter"]
+        scores = self.respond(crops, blend(model, state["first_scale_filter"], anchor)).add_(contrast)
+        steps = best_steps(scores).mul_(self._rates).mul_(trust)
+        if resized is not None:
+            steps += resized @ self._free.T
+        size = (steps @ self._axes).exp_().mul_(size).clamp_(first_size / MOST_GROWTH, first_size * MOST_GROWTH)
+        return size, blend(model, self.fit(crops, steps), trust[..., None, None] * RATE)
+
 
 def best_steps(scores: Tensor) -> Tensor:
     """Where each axis peaks, by a parabola through its best three crops."""
@@ -64,9 +90,3 @@ def best_steps(scores: Tensor) -> Tensor:
     left, top, right = scores.gather(2, before + torch.arange(3, device=scores.device)).unbind(2)
     between = ((left - right) / (left + right - top - top).clamp_(max=-1e-6)).clamp_(-1, 1) / 2
     return between + before[..., 0] - (CROPS // 2 - 1)
-
-
-def growth(steps: Tensor) -> Tensor:
-    """What those steps multiply width and height by."""
-    size, shape = steps.unbind(1)
-    return (torch.stack([size + shape, size - shape], 1) * STEP).exp_()

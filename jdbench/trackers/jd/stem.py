@@ -7,6 +7,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
+from jdbench.trackers.colours import IMAGENET_DEVIATION, IMAGENET_MEAN
 from jdbench.trackers.crops import crop
 
 PACKAGED = Path(__file__).parent / "weights"
@@ -14,7 +15,6 @@ STEM = PACKAGED / "stem.safetensors"
 CHANNELS = 64
 CELLS = 8  # Along each side of a crop's features, at most.
 MARGIN = 0.125  # Around the box, on each side of a crop.
-IMAGENET_MEAN, IMAGENET_DEVIATION = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]  # Of red, green and blue.
 
 
 class Stem(nn.Module):
