@@ -15,6 +15,8 @@ from jdbench.trackers.jd.training.trainer import Trainer
 
 aten = torch.ops.aten
 IMAGE = np.random.default_rng(0).integers(0, 255, (240, 320, 3), np.uint8)
+# torch has no deterministic CUDA kernel for these, and a product's gradient is made of cumulative ones.
+NEVER_ORDERED = (aten.nll_loss_forward, aten.cumsum, aten.cumprod, aten._adaptive_avg_pool2d_backward)
 
 
 class Customs(TorchDispatchMode):
@@ -23,12 +25,15 @@ class Customs(TorchDispatchMode):
     def __init__(self):
         super().__init__()
         self.frames_up = self.waits = self.operations = 0
+        self.unordered = set()  # Operations that were free to add up in any order.
 
     def __torch_dispatch__(self, operation, types, arguments=(), keywords=None):
         keywords = keywords or {}
         tensors = [leaf for leaf in tree_leaves((arguments, keywords)) if isinstance(leaf, torch.Tensor)]
         on_device = any(tensor.is_meta for tensor in tensors)
         self.operations += on_device
+        if on_device and (operation.overloadpacket in NEVER_ORDERED or not torch.get_deterministic_debug_mode()):
+            self.unordered.add(operation)
         if operation in (aten._to_copy.default, aten.to.device, aten.to.dtype_layout):
             named = [leaf.type for leaf in tree_leaves((arguments, keywords)) if isinstance(leaf, torch.device)]
             self.frames_up += named == ["meta"] and arguments[0].shape == IMAGE.shape
@@ -85,7 +90,7 @@ def test_a_followers_step_is_one_upload_one_batch_and_one_wait():
 
 
 @pytest.mark.parametrize("paper", [False, True])
-def test_training_waits_once_a_frame_and_never_between_updates(paper):
+def test_training_is_deterministic_and_waits_once_a_frame_and_never_between_updates(paper):
     trainer = Trainer.begin(None, paper, "meta", {"associate": 1, "imitate": 1, "reinforce": 1}, seed=0, labels=True)
     expected = Tracks(np.tile(boxes(2), (4, 1)), frame=np.repeat([1, 2, 3, 4], 2), id=[1, 2] * 4)
     video = record((Frame(number, IMAGE) for number in range(1, 5)), expected, Parameters())
@@ -96,6 +101,8 @@ def test_training_waits_once_a_frame_and_never_between_updates(paper):
             trainer.round([clip.labelled(expected)])
         frames, waits = (0, 0) if stage == "associate" else (12, 12 + 3 * heads + 2)  # For 3 clips, and 2 losses.
         assert (customs.frames_up, customs.waits) == (frames, waits)
+        assert not customs.unordered
+        assert not torch.get_deterministic_debug_mode()
     with Customs() as customs:
         trainer.learn("reinforce")
     assert customs.operations > 0

@@ -16,6 +16,7 @@ class Parameters:
 
     device: str = "cpu"
     frame_rate: float = 30.0
+    graphs: bool = True  # On CUDA, capture the device's work as graphs.
 
     motion: bool = True  # Propose each box from its velocity. The paper proposes the previous box.
     camera: bool = True  # Move every track along with the background.

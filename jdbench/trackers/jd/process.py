@@ -5,9 +5,11 @@ It has four seams: motion, appearance, association and the policies.
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from jdbench.boxes import Floats, from_corners
 from jdbench.data.frames import Frame
+from jdbench.trackers.graphs import Graphs
 from jdbench.trackers.jd.appearance import colours
 from jdbench.trackers.jd.association import Association
 from jdbench.trackers.jd.camera import STILL, Camera
@@ -38,6 +40,7 @@ class Process(Linker):
         self.policies, self.camera, self._embedder = policies, Camera(), embedder
         self._horizon, self.patience = (round(time * parameters.frame_rate) for time in (horizon, parameters.patience))
         self.scene["starts_at_detection"] = self.association.is_learned
+        self.graphs = Graphs(parameters.device, parameters.graphs)
         self._named, self._no_crop = 0, np.zeros((1, policies.width), np.float32)
         self.read_rows = np.zeros(0, np.int64)  # Those of the latest frame's detections that were followed.
 
@@ -87,7 +90,8 @@ class Process(Linker):
         tracks, device, count = self.tracks, self.parameters.device, len(detected)
         [rows] = (tracks["misses"] <= self.patience).nonzero()
         image, boxes = frame.on(device), upload(np.concatenate([detected, from_corners(tracks["box"][rows])]), device)
-        seen, crops = download(colours(image, boxes), self.policies.embed(image, boxes[count:]))
+        padded = self.graphs.run(self._describe, image[None], boxes, boxes[count:])
+        seen, crops = download(padded[0][: len(boxes)], padded[1][: len(rows)])
         embeddings = [seen[:count]]
         if self._embedder and count:
             embeddings.append(self._embedder(frame, detected))
@@ -98,6 +102,9 @@ class Process(Linker):
         for gallery in self.galleries[:1]:
             tracks["crop_similarity"][rows] = np.einsum("ij,ij->i", *gallery.centred(gallery.means[rows], seen[count:]))
         return np.concatenate([crops, self._no_crop]), embeddings
+
+    def _describe(self, images: Tensor, boxes: Tensor, proposed: Tensor) -> list[Tensor]:
+        return [colours(images[0], boxes), self.policies.embed(images[0], proposed)]
 
 
 @jit

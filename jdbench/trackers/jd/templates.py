@@ -50,9 +50,12 @@ class Templates:
         numerators, denominators = self._numerators[:, None], (self._denominators + ridge)[:, None]
         responses = ridge_respond(spectra, numerators, denominators, 2)[:, :, 0]
         fine = CELL * CELLS  # Padding the spectrum interpolates between cells.
+        half = CELLS // 2
+        responses[..., half, :] /= 2  # The highest frequency is both positive and negative, so each side has half.
+        responses[..., half] /= 2
         padded = responses.new_zeros(count, 3, fine, fine // 2 + 1)
-        padded[..., : CELLS // 2, : CELLS // 2 + 1] = responses[..., : CELLS // 2, :]
-        padded[..., -CELLS // 2 :, : CELLS // 2 + 1] = responses[..., CELLS // 2 :, :]
+        padded[..., : half + 1, : half + 1] = responses[..., : half + 1, :]
+        padded[..., -half:, : half + 1] = responses[..., half:, :]
         peaks, places = (CELL**2 * torch.fft.irfft2(padded)).flatten(2).max(dim=2)
         peak, best = (peaks * SCALE_PENALTY ** self._scales.abs()).max(dim=1)
         chosen = torch.arange(count, device=boxes.device), best

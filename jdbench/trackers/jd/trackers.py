@@ -31,6 +31,10 @@ class JdHeuristic(Parameters):
     def update(self, frame: Frame, detections: Tracks) -> Tracks:
         return self._process.update(frame, detections)
 
+    @property
+    def is_warming_up(self) -> bool:
+        return self._process.graphs.is_warming_up
+
 
 @dataclass
 class Trained(LearnedParameters):
@@ -67,6 +71,10 @@ class Jd(Trained):
 
     def update(self, frame: Frame, detections: Tracks) -> Tracks:
         return self._process.update(frame, detections)
+
+    @property
+    def is_warming_up(self) -> bool:
+        return self._process.graphs.is_warming_up
 
     @property
     def link(self) -> Callable[..., Tracks] | None:

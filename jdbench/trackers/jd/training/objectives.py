@@ -83,8 +83,18 @@ class Batch(NamedTuple):
 
         own, expected = sides(moves), sides(self.move)
         reach = (own + expected) / 2 - (moves - self.move)[..., :2].abs()
-        shared = torch.minimum(reach, torch.minimum(own, expected)).clamp(min=0).prod(dim=-1)
-        return shared / (own.prod(dim=-1) + expected.prod(dim=-1) - shared) * self.real
+        shared = torch.minimum(reach, torch.minimum(own, expected)).clamp(min=0)
+        return _area(shared) / (_area(own) + _area(expected) - _area(shared)) * self.real
+
+
+def _area(sides: Tensor) -> Tensor:
+    return sides[..., 0] * sides[..., 1]
+
+
+def _cross_entropy(logits: Tensor, classes: Tensor, smoothing: float = 0.0) -> Tensor:
+    """Of each row. Given classes and not probabilities, torch's has no deterministic CUDA kernel."""
+    probabilities = (classes[:, None] == torch.arange(logits.shape[1], device=logits.device)).float()
+    return functional.cross_entropy(logits, probabilities, reduction="none", label_smoothing=smoothing)
 
 
 def _embed(weights: Weights, head: str, batch: Batch) -> Tensor:
@@ -95,7 +105,7 @@ def _embed(weights: Weights, head: str, batch: Batch) -> Tensor:
 def _jump(weights: Weights, batch: Batch) -> tuple[Tensor, Tensor]:
     """The policy's logits, and the loss of the paper's network against the labels."""
     paper, logits = networks.jump(weights, _embed(weights, "jump", batch), batch)
-    return logits, (functional.cross_entropy(paper, batch.status % INVISIBLE, reduction="none") * batch.real).mean()
+    return logits, (_cross_entropy(paper, batch.status % INVISIBLE) * batch.real).mean()
 
 
 def _diffusion(weights: Weights, batch: Batch) -> tuple[Tensor, Tensor]:
@@ -115,7 +125,7 @@ def imitate_jumps(weights: Weights, batch: Batch) -> Tensor:
     if logits.shape[1] <= INVISIBLE:
         return loss
     taught = torch.where(batch.real & (batch.rule != INVISIBLE), batch.status, batch.rule)
-    return loss + functional.cross_entropy(logits, taught, label_smoothing=LABEL_SMOOTHING)
+    return loss + _cross_entropy(logits, taught, LABEL_SMOOTHING).mean()
 
 
 def imitate_diffusions(weights: Weights, batch: Batch) -> Tensor:

@@ -68,7 +68,7 @@ def roll_out(
     clip: Clip, checkpoint: Checkpoint, parameters: LearnedParameters, random: Generator, imitate: bool, hindsight: bool
 ) -> Transitions:
     """Every decision of one run. The labels may be from `hindsight`."""
-    clip, parameters = clip.reduced(), replace(parameters, frame_rate=clip.rate)
+    clip, parameters = clip.reduced(), replace(parameters, frame_rate=clip.rate, graphs=False)
     explorer = Explorer(checkpoint, parameters, random, imitate)
     process = Process(parameters, explorer, parameters.horizon, association_of(parameters, checkpoint))
     owners = Owners(clip.detections.id.max(initial=0) + 1, clip.rate)

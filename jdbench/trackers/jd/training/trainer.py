@@ -20,7 +20,7 @@ from jdbench.trackers.jd.training.clips import Clip
 from jdbench.trackers.jd.training.objectives import Batch
 from jdbench.trackers.jd.training.replay import Replay
 from jdbench.trackers.jd.training.rollouts import Transitions, roll_out
-from jdbench.trackers.tensors import own_blas_thread, own_threads
+from jdbench.trackers.tensors import own_blas_thread, own_threads, reproducible
 from jdbench.tracks import Ints, Tracks
 from jdbench.utils.hashing import digest
 
@@ -108,8 +108,7 @@ class Trainer:
         videos = videos if self._labels else self._pseudo_labelled(videos)
         if not (videos := [video for video in videos if (video.detections.id >= 0).any()]):
             raise InputError(NOTHING)
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(self._random.integers(2**31))
+        with reproducible(self.parameters.device, int(self._random.integers(2**31))):
             point = self._teach_association(videos) if stage == ASSOCIATE else self._teach_policies(videos, stage)
         self.curve.append({"round": done + 1, "stage": stage} | point)
         return self.curve[-1]
