@@ -83,7 +83,7 @@ def run(
     experiments: list[PlannedExperiment] = []
     with Cluster(scheduler, device, timeout) if scheduler else Executor(device, jobs, timeout) as executor:
         described = [(spec, executor.describe(spec)) for spec in specs]
-        detection_source, started = DetectionSource(detections, executor.device), now()
+        detection_source, started = DetectionSource(detections, executor.own_device), now()
         for source, whole in datasets.items():
             pairings = []
             for spec, trackers in described:

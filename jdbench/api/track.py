@@ -67,7 +67,7 @@ def track(
         log.warning(f"{error.file}: the images' numbers are not the frames', which count from 1")
         break
     with Executor(device, timeout=timeout) as executor:
-        source = DetectionSource(detections, executor.device)
+        source = DetectionSource(detections, executor.own_device)
         tracks = _track(executor, frames, tracker, box, source, words(classes), settings or {})
     if out:
         with new_file(out) as draft:
@@ -106,7 +106,7 @@ def _track(
         [(_, answer)] = executor.execute([(0, run)], meter.advance)
     if isinstance(answer, Failure):
         raise RunFailed([(spec.label, name, str(answer))], [])
-    tracks = answer.results[protocol.name][name]
+    tracks = answer[0].results[protocol.name][name]
     return tracks if box is None else tracks.replace(box=hold_last_box(tracks.box))
 
 

@@ -41,6 +41,7 @@ class Protocol(ABC):
     ranked_by: ClassVar[tuple[str, ...]]  # The first that has a value ranks.
     uses_detections: ClassVar[bool] = False
     has_events: ClassVar[bool] = False
+    mixes_videos: ClassVar[bool] = False  # Whether it has `track_together`.
     scoring_threads: ClassVar[int] = 1  # More only wait for each other, unless a sequence's arrays are large.
 
     @property
@@ -61,6 +62,10 @@ class Protocol(ABC):
     @abstractmethod
     def track(self, stepper: Stepper, starts: Mapping[str, list[Start]], detections: Tracks) -> dict[str, Results]:
         """Step a tracker through a sequence. The starts and the results are by protocol."""
+
+    def track_together(self, stepper: Stepper, videos: list[Mapping[str, list[Start]]]) -> list[dict[str, Results]]:
+        """`track`, with the starts and the results of each of the stepper's videos."""
+        raise NotImplementedError
 
     @abstractmethod
     def export(self, folder: Path, name: str, result: Tracks, facts: Exported) -> None:

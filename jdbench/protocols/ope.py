@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -32,6 +33,7 @@ class Ope(Protocol):
     interfaces = Interface.BATCHED, Interface.PLAIN
     default_tracker = "aup"
     metrics = metrics_of(SINGLE_OBJECT)
+    mixes_videos = True
     ranked_by = ("auc",)
     run_names: ClassVar[tuple[str, ...]] = ()  # As the toolkit's files have them.
 
@@ -59,12 +61,20 @@ class Ope(Protocol):
         return [Start(target.name, first, last, tuple(box)) for first, box in pairs]
 
     def track(self, stepper: Stepper, starts: Mapping[str, list[Start]], detections: Tracks) -> dict[str, Results]:
-        distinct = list(dict.fromkeys(start for some in starts.values() for start in some))  # OPE is TRE's first run.
+        return self.track_together(stepper, [starts])[0]
+
+    def track_together(self, stepper: Stepper, videos: list[Mapping[str, list[Start]]]) -> list[dict[str, Results]]:
+        named = ((video, start) for video, starts in enumerate(videos) for some in starts.values() for start in some)
+        distinct = list(dict.fromkeys(named))  # OPE is TRE's first run.
         # Instances of a plain class may share a model or a random generator, so their runs take turns.
-        batches = [[start] for start in distinct] if stepper.interface is Interface.PLAIN else [distinct]
+        batches = [[one] for one in distinct] if stepper.interface is Interface.PLAIN else [distinct]
         stepper.playhead.room = KEPT_BYTES * (len(batches) > 1)
-        boxes = dict(zip(distinct, (run for batch in batches for run in follow(stepper, batch)), strict=True))
-        return {protocol: _by_target(some, boxes) for protocol, some in starts.items()}
+        runs = (follow(stepper, [start for _, start in batch], [video for video, _ in batch]) for batch in batches)
+        boxes = dict(zip(distinct, chain.from_iterable(runs), strict=True))
+        return [
+            {protocol: _by_target(some, [boxes[video, start] for start in some]) for protocol, some in starts.items()}
+            for video, starts in enumerate(videos)
+        ]
 
     def export(self, folder: Path, name: str, result: Tracks, facts: Exported) -> None:
         """The toolkit's .mat and, of one run, the text that got-10k and pysot read. Those fill in no lost frame."""
@@ -96,8 +106,11 @@ def allowed_starts(target: Target) -> Ints:
     return frames
 
 
-def follow(stepper: Stepper, starts: list[Start]) -> list[Floats]:
-    """Each run's boxes and confidences (frames, 5), from its first frame to its last. All share one batch."""
+def follow(stepper: Stepper, starts: list[Start], videos: list[int] | None = None) -> list[Floats]:
+    """Each run's boxes and confidences (frames, 5), from its first frame to its last. All share one batch.
+
+    `videos` says which of the stepper's each run is in, if it has several.
+    """
     if not starts:
         return []
     first, last = np.array([(start.first, start.last) for start in starts]).T
@@ -105,21 +118,23 @@ def follow(stepper: Stepper, starts: list[Start]) -> list[Floats]:
     frame_zero = ends - 1 - last  # Where each run's frame 0 would be in `boxes`.
     boxes = np.full((ends[-1], 5), np.nan)
     boxes[frame_zero + first, :4] = [start.box for start in starts]
-    starting, ending = defaultdict(list), set(last.tolist())
-    for run in np.flatnonzero(last > first):
-        starting[first[run]].append(run)
+    video, ending = np.array(videos or [0] * len(starts)), set(last.tolist())
+    starting: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))  # By frame, then video.
+    for run in np.flatnonzero(last > first).tolist():
+        starting[first[run]][video[run]].append(run)
     running = np.empty(0, np.int64)
     for number in range(first.min(), last.max() + 1):
-        frame = stepper.playhead.frame(number)
+        frames = [playhead.frame(number) for playhead in stepper.playheads]
         if len(running):
-            answer = stepper.call("step", len(running), frame)
+            given = [frames[own] for own in video[running]] if len(frames) > 1 else frames[0]
+            answer = stepper.call("step", len(running), given)
             found = _checked_boxes(answer, len(running), number)
             boxes[frame_zero[running] + number, : found.shape[1]] = found
             if number in ending and not (going_on := last[running] > number).all():
                 stepper.tracker.keep(going_on)
                 running = running[going_on]
-        if new := starting.get(number):
-            stepper.call("add", len(new), frame, boxes[frame_zero[new] + number, :4])
+        for own, new in starting.pop(number, {}).items():
+            stepper.call("add", len(new), frames[own], boxes[frame_zero[new] + number, :4])
             running = np.append(running, new)
     return np.split(boxes, ends[:-1])
 
@@ -136,10 +151,10 @@ def _checked_boxes(answer: Any, count: int, frame: int) -> Floats:
     return boxes
 
 
-def _by_target(starts: list[Start], boxes: Mapping[Start, Floats]) -> dict[str, Tracks]:
+def _by_target(starts: list[Start], boxes: list[Floats]) -> dict[str, Tracks]:
     runs: dict[str, list[Tracks]] = defaultdict(list)
-    for start in starts:
-        box, confidence, is_lost = boxes[start][:, :4], boxes[start][:, 4], np.isnan(boxes[start][:, 0])
+    for start, found in zip(starts, boxes, strict=True):
+        box, confidence, is_lost = found[:, :4], found[:, 4], np.isnan(found[:, 0])
         run = Tracks(box, frame=np.arange(start.first, start.last + 1), id=len(runs[start.name]) + 1)
         run.score = np.where(np.isfinite(confidence), confidence, ~is_lost)
         run.status[:] = np.where(is_lost, Status.INVISIBLE, Status.VISIBLE)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from jdbench.errors import InputError, log
+from jdbench.protocols.base import Start
 from jdbench.runner.executors import Executor
 from jdbench.runner.plan import PlannedExperiment
 from jdbench.runner.progress import Meter
@@ -44,27 +45,64 @@ def complete(
                 with writer.database.read() as connection:
                     results = queries.results(connection, run.id)
                 _score(writer, one, info, run, results, is_new=False)
-    _track([(info, some) for (info, _, _), some in batches.items()], executor, writer)
+    _track(_grouped([(info, some) for (info, _, _), some in batches.items()], executor), executor, writer)
 
 
-def _track(batches: list[Batch], executor: Executor, writer: ResultWriter) -> None:
-    def starts(batch: Batch) -> dict[str, list]:
-        return {one.protocol.name: batch[0].starts[one.protocol.name] for one in batch[1]}
+def _grouped(batches: list[Batch], executor: Executor) -> list[list[Batch]]:
+    """A GPU steps several videos at once, and those of like length go together."""
+    if executor.is_shared:  # Each tracker's longest first, so that the jobs end together.
+        batches.sort(key=lambda batch: (batch[1][0].record.origin, -count_steps(_starts(batch))))
+    groups, mixed = [], defaultdict(list)
+    for batch in batches:
+        one = batch[1][0]
+        if one.device != "cpu" and one.tracker.mixes_videos and one.protocol.mixes_videos:
+            mixed[id(one.spec), one.protocol.batch].append(batch)
+        else:
+            groups.append([batch])
+    for some in mixed.values():
+        some.sort(key=lambda batch: -batch[0].frames.count)
+        size = executor.videos_at_once(len(some))
+        groups += [some[first : first + size] for first in range(0, len(some), size)]
+    return groups
+
+
+def _starts(batch: Batch) -> dict[str, list[Start]]:
+    return {one.protocol.name: batch[0].starts[one.protocol.name] for one in batch[1]}
+
+
+def _run(batch: Batch) -> Run:
+    info, (one, *_) = batch
+    detections = info.detections() if one.protocol.uses_detections else Tracks()
+    return Run(one.spec, one.tracker, one.device, info.frames, one.protocol, _starts(batch), detections)
+
+
+def _track(groups: list[list[Batch]], executor: Executor, writer: ResultWriter) -> None:
+    """The videos of a group that fails are run again alone, so that one of them fails no other."""
 
     def runs() -> Iterator[tuple[int, Run]]:
-        for number, (info, (one, *others)) in enumerate(batches):
-            with _failing(writer, info, [one, *others]):
-                detections = info.detections() if one.protocol.uses_detections else Tracks()
-                given = info.frames, one.protocol, starts(batches[number]), detections
-                yield number, Run(one.spec, one.tracker, one.device, *given)
+        for number, (first, *others) in enumerate(groups):
+            with _failing(writer, *first):
+                yield number, replace(_run(first), others=tuple(map(_run, others)))
 
-    if executor.is_shared:  # Each tracker's longest first, so that the jobs end together.
-        batches.sort(key=lambda batch: (batch[1][0].record.origin, -count_steps(starts(batch))))
-    work = [(f"{some[0].record.tracker} on {info.name}", count_steps(starts((info, some)))) for info, some in batches]
-    with Meter(work) as meter:
+    again = []
+    with Meter([(_title(group), sum(count_steps(_starts(batch)) for batch in group)) for group in groups]) as meter:
         for number, answer in executor.execute(runs(), meter.advance):
             meter.finish(number)
-            _store(writer, *batches[number], answer, shared=executor.is_shared)
+            group = groups[number]
+            if isinstance(answer, Failure) and len(group) > 1:
+                log.warning(f"{_title(group)}: {answer}; they are run again one by one")
+                again += [[batch] for batch in group]
+                continue
+            results: Sequence[RunResult | Failure] = [answer] if isinstance(answer, Failure) else answer
+            for batch, result in zip(group, results, strict=True):
+                _store(writer, *batch, result, shared=executor.is_shared)
+    if again:
+        _track(again, executor, writer)
+
+
+def _title(group: list[Batch]) -> str:
+    (info, (one, *_)), *others = group
+    return f"{one.record.tracker} on {info.name}" + f" and {len(others)} more" * bool(others)
 
 
 def _store(
@@ -83,7 +121,7 @@ def _store(
         with _failing(writer, info, [one]):
             info.check_frames_unchanged()
             timing = {"timed_frames": answer.timed_frames, "seconds": answer.seconds, "machine": answer.machine}
-            run = replace(one.run_record(info), shared=shared, **timing)  # type: ignore[arg-type]
+            run = replace(one.run_record(info), shared=shared, device=answer.device, **timing)  # type: ignore[arg-type]
             _score(writer, one, info, run, answer.results[one.protocol.name], is_new=True)
 
 

@@ -1,5 +1,6 @@
 """Where runs are executed: in this process, in local workers, or on a Dask cluster. None of them writes results."""
 
+import math
 import multiprocessing
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -21,6 +22,7 @@ from jdbench.trackers.spec import TrackerInfo, TrackerSpec
 
 CONNECT_SECONDS = 10
 MOST_JOBS = 1024
+MOST_VIDEOS = 32  # In one batch. Each has its decoder, and frames read ahead.
 
 
 class Executor(ExitStack):
@@ -34,6 +36,7 @@ class Executor(ExitStack):
         self._jobs, self._command = jobs, Command(uuid4().hex, Path.cwd(), timeout)
         self._idle: LifoQueue[tuple[int, Worker]] = LifoQueue()
         self.device: Callable[[], str] = cache(lambda: self.ask(partial(resolve_device, device)))
+        self.own_device = self.device  # For detectors, which run in this process.
         self._wants_gpu = check_device(device).startswith("cuda")
         workers = [Worker() for _ in range(jobs)]
         for job, worker in enumerate(workers):
@@ -47,6 +50,10 @@ class Executor(ExitStack):
         """A GPU that was asked for by name must be there, whoever uses it."""
         device = self.device() if tracker.takes_device or self._wants_gpu else "cpu"
         return device if tracker.takes_device else "cpu"
+
+    def videos_at_once(self, videos: int) -> int:
+        """How many of them may share a GPU's batch, with every job kept busy. A timeout is one video's."""
+        return 1 if self._command.timeout else min(MOST_VIDEOS, math.ceil(videos / self._parallel()))
 
     def ask(self, question: Callable[[], Answer]) -> Answer:
         """Its answer on a machine that executes runs."""
@@ -62,11 +69,11 @@ class Executor(ExitStack):
 
     def execute(
         self, runs: Iterable[tuple[int, Run]], advance: Callable[[int, int], object]
-    ) -> Iterator[tuple[int, RunResult | Failure]]:
+    ) -> Iterator[tuple[int, list[RunResult] | Failure]]:
         """Each numbered run's answer as it comes. Runs are taken only a few ahead, and `advance` gets their numbers."""
         running: dict[Future[Any], int] = {}
 
-        def finished(leaving: int) -> Iterator[tuple[int, RunResult | Failure]]:
+        def finished(leaving: int) -> Iterator[tuple[int, list[RunResult] | Failure]]:
             while len(running) > leaving:
                 for future in sorted(wait(running, SIGNAL_SECONDS, FIRST_COMPLETED).done, key=running.__getitem__):
                     error = future.exception()
@@ -80,6 +87,9 @@ class Executor(ExitStack):
                 yield from finished(0)
                 yield number, attempt(run, partial(advance, number))
         yield from finished(0)
+
+    def _parallel(self) -> int:
+        return self._jobs
 
     def _capacity(self) -> int:
         return 2 * self._jobs
@@ -104,14 +114,18 @@ class Cluster(Executor):
     def __init__(self, address: str, device: str, timeout: float | None) -> None:
         super().__init__(device, 1, timeout)
         self._address, self.is_shared = address, True
+        self.own_device = cache(partial(resolve_device, "cpu" if check_device(device) == "cpu" else "auto"))
 
     def ask(self, question: Callable[[], Answer]) -> Answer:
         answer: Answer = self._client.submit(question, pure=False).result()
         return answer
 
+    def _parallel(self) -> int:
+        return int(sum(self._client.nthreads().values())) or 1
+
     def _capacity(self) -> int:
         """With room for workers that are still to come."""
-        return int(max(64, 4 * sum(self._client.nthreads().values())))
+        return max(64, 4 * self._parallel())
 
     def _submit(self, run: Run, advance: Advance) -> Future[Any]:
         work = partial(_call_on_cluster, run, self._command)
@@ -135,7 +149,7 @@ class Cluster(Executor):
 _on_this_thread = threading.local()
 
 
-def _call_on_cluster(run: Run, command: Command) -> RunResult | Failure:
+def _call_on_cluster(run: Run, command: Command) -> list[RunResult] | Failure:
     """Each of a Dask worker's threads keeps a process."""
     multiprocessing.current_process().daemon = False  # Dask's are daemons, which may start no process.
     worker: Worker = vars(_on_this_thread).setdefault("worker", Worker())

@@ -25,6 +25,7 @@ class RunResult:
     results: dict[str, Results]  # By protocol.
     timed_frames: int
     seconds: float
+    device: str
     machine: str
 
 
@@ -59,18 +60,36 @@ class Run:
     protocol: Protocol
     starts: Mapping[str, list[Start]]
     detections: Tracks
+    others: tuple["Run", ...] = ()  # Of the same tracker, on the videos that share its batch.
 
-    def __call__(self, advance: Advance) -> RunResult:
-        """`advance` is called with 0 once the tracker's code is loaded, and then with each number of frames stepped."""
+    def __call__(self, advance: Advance) -> list[RunResult]:
+        """Its own result, then the others'. They share the time by their numbers of frames.
+
+        `advance` is called with 0 once the tracker's code is loaded, and then with each number of frames stepped.
+        """
         self._check_unchanged()
         advance(0)
+        starts = [run.starts for run in (self, *self.others)]
         with seeded(self.spec.seed), chdir(Path.cwd()):  # A tracker may change it.
             tracker = self.spec.build(self.tracker.interface, self.device, self.frames.rate)
-            stepper = Stepper(tracker, self.tracker.interface, self.frames, advance)
-            scaled = getattr(tracker, "needs_probabilities", False) and as_probabilities(self.detections)
-            results = self.protocol.track(stepper, self.starts, scaled or self.detections)
+            stepper = Stepper(
+                tracker, self.tracker.interface, self.frames, advance, [run.frames for run in self.others]
+            )
+            if self.others:
+                results = self.protocol.track_together(stepper, starts)
+            else:
+                scaled = getattr(tracker, "needs_probabilities", False) and as_probabilities(self.detections)
+                results = [self.protocol.track(stepper, self.starts, scaled or self.detections)]
         self._check_unchanged()
-        return RunResult(results, stepper.timed_frames, stepper.seconds, describe_machine(self.device))
+        device = stepper.gpus.devices[0] if self.device == "cpu" and stepper.gpus.devices else self.device
+        steps = list(map(count_steps, starts))
+        shares = [count / sum(steps) if any(steps) else 1 for count in steps]
+        return [
+            RunResult(
+                one, round(stepper.timed_frames * share), stepper.seconds * share, device, describe_machine(device)
+            )
+            for one, share in zip(results, shares, strict=True)
+        ]
 
     def _check_unchanged(self) -> None:
         now = self.spec.identify(self.tracker.interface)

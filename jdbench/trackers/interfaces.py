@@ -17,7 +17,10 @@ _class_signature: Any = lru_cache(inspect.signature)  # Every run asks for it.
 
 
 class SingleObjectTracker(Protocol):
-    """Follows a batch of independent targets: together they give the boxes that each would give alone."""
+    """Follows a batch of independent targets: together they give the boxes that each would give alone.
+
+    If its class sets `mixes_videos`, a GPU's batch holds several videos, and `step` is given a frame for each target.
+    """
 
     def add(self, frame: Frame, boxes: Floats) -> None:
         """Append targets, given their start boxes (N, 4) in this frame."""

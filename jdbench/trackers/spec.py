@@ -32,6 +32,7 @@ class TrackerInfo:
 
     interface: Interface
     takes_device: bool
+    mixes_videos: bool  # Whether `step` takes a frame for each target.
     parameters: str  # As JSON, defaults included.
     code: str | None  # A hash,
     weights: dict[str, str]  # and one for each file.
@@ -123,9 +124,8 @@ class TrackerSpec:
         weights = {STATED: stated["weights"]} if stated.get("weights") else {str(f): files_hash([f]) for f in files}
         described = json.dumps(parameters, sort_keys=True, default=_describe)
         trained_on, runs_users_code = stated.get("trained_on", []), stated.get("runs_users_code", False)
-        return TrackerInfo(
-            interface, "device" in named, described, self._load()[1], weights, trained_on, runs_users_code
-        )
+        abilities = "device" in named, bool(getattr(maker, "mixes_videos", False))
+        return TrackerInfo(interface, *abilities, described, self._load()[1], weights, trained_on, runs_users_code)
 
     def _check_settings(self, maker: Any) -> None:
         named = _parameters(maker)

@@ -3,13 +3,14 @@
 import os
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
 import torch
 
 import jdbench
-from jdbench.runner import devices
+from jdbench.runner.executors import Cluster
 from tests.support import make_mot, write_tracker
 from tests.trackers import toys
 
@@ -56,13 +57,19 @@ def test_a_killed_workers_task_goes_to_another(here, cluster):
     assert rows.hota.tolist() == [1] * 5
 
 
-def test_jobs_divide_the_cores_and_take_the_gpus_in_turn(monkeypatch):
-    monkeypatch.setattr(devices, "cores", lambda: 16)
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
-    environments = [devices.job_environment(job, 3, "cuda") for job in range(3)]
-    shares = [(one["OMP_NUM_THREADS"], one["CUDA_VISIBLE_DEVICES"]) for one in environments]
-    assert shares == [("5", "3"), ("5", "5"), ("5", "3")]
+def test_a_driver_without_a_gpu_detects_on_its_cpu_for_workers_that_have_one(here, cluster, monkeypatch):
+    class Detector:
+        def __init__(self, device):
+            given.append(device)
+
+        def __call__(self, image):
+            return [(10, 10, 30, 50, 0.9)]
+
+    given, ask = [], Cluster.ask
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
+    monkeypatch.setattr(Cluster, "ask", lambda self, what: "cuda" if isinstance(what, partial) else ask(self, what))
+    scores(scheduler=cluster.scheduler_address, device="cuda", detections=Detector)
+    assert set(given) == {"cpu"}
 
 
 def test_a_worker_in_another_folder_reads_the_same_files_and_todays_code(here, cluster):

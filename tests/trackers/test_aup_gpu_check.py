@@ -7,6 +7,7 @@ import torch
 from jdbench import Tracks
 from jdbench.trackers.jd.checkpoint import Checkpoint
 from jdbench.trackers.jd.stem import PACKAGED
+from tests.fake_cuda import use_graphs
 from tools import gpu_check
 
 BOXES = np.array([(10, 10, 20, 40), (50, 10, 20, 40), (np.nan,) * 4])
@@ -20,7 +21,7 @@ def test_every_tracker_is_compared_and_timed(capsys, monkeypatch):
         weights.append(out.read_bytes())
 
     monkeypatch.setattr(gpu_check.jdbench, "train", keeping_weights)
-    assert gpu_check.main(["--device", "cpu", "--frames", "20", "--size", "320", "180"]) == 0
+    assert gpu_check.main(["--device", "cpu", "--frames", "20", "--size", "320", "180", "--runs", "17"]) == 0
     rows = [line.strip("| ").split(" | ") for line in capsys.readouterr().out.splitlines()[4:]]
     assert {row[0] for row in rows} == {"aup", "aup-plus", "jd", "jd-plus", "jd-heuristic"}
     assert {tuple(row[4:]) for row in rows} == {("1.000", "ok")}
@@ -40,7 +41,7 @@ def test_a_training_that_goes_wrong_on_the_device_fails_the_check(capsys, monkey
 
     monkeypatch.setattr(gpu_check.jdbench, "train", wrong_on_the_device)
     monkeypatch.setattr(gpu_check, "describe_machine", str)
-    *_, training = gpu_check.checks(tmp_path, 20, (160, 90))
+    *_, training = gpu_check.checks(tmp_path, 20, (160, 90), 1)
     assert gpu_check.report([training], "device") == 1
     assert "DISAGREES" in capsys.readouterr().out
 
@@ -58,6 +59,20 @@ def test_disagreement_fails(capsys, expected, found):
     answers = iter([(expected, 1), (found, 1)])
     assert gpu_check.report([("toy", "work", lambda device: next(answers))], "cpu") == 1
     assert "DISAGREES" in capsys.readouterr().out
+
+
+def test_a_failed_capture_fails_the_check(capsys, monkeypatch, tmp_path):
+    def refuse(*arguments, **options):
+        raise RuntimeError("not permitted")
+
+    use_graphs(monkeypatch)
+    monkeypatch.setattr(torch.cuda, "graph", refuse)
+    cases = [
+        case for case in gpu_check.checks(tmp_path, 20, (160, 90), 2) if case[0] == "aup" and "OPE of 1" in case[1]
+    ]
+    assert gpu_check.report(cases, "cpu") == 1
+    without, wanted = capsys.readouterr().out.splitlines()[4:]
+    assert without.endswith("| ok |") and "cannot be captured" in wanted
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
