@@ -2,7 +2,7 @@
 
 python tools/aup_regressor.py DATASET...
 
-The held-out videos of aup_ablation.py are left out. It takes about five minutes on one core.
+The held-out videos of aup_ablation.py are left out. It takes about three minutes on one core.
 """
 
 import json

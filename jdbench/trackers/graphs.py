@@ -26,7 +26,7 @@ class Graphs:
     """Of one step, which may also work in place on tensors of its own. `clear` once any of those has moved."""
 
     def __init__(self, device: str, wanted: bool) -> None:
-        self.is_on, self.is_warming_up, self.has_failed = wanted and device.startswith("cuda"), False, False
+        self.is_on, self.is_warming_up, self.has_failed = wanted and str(device).startswith("cuda"), False, False
         self._device = device
         self._captured: dict[tuple[torch.Size, ...], Captured] = {}
 

@@ -112,6 +112,14 @@ def test_a_bad_start_box_is_refused(kind, box):
         kind().add(Frame(3, IMAGE), np.array([box], float))
 
 
+@both
+def test_too_few_frames_for_the_targets_are_refused(kind):
+    tracker = kind(device=torch.device("cpu"))
+    tracker.add(Frame(1, IMAGE), path((5, 5, 20, 30), (3, 2, 0, 0), 2))
+    with pytest.raises(InputError, match="given 1 frames for 2 targets"):
+        tracker.step([Frame(2, IMAGE)])
+
+
 @pytest.mark.parametrize("setting", ["aup.radius=0", "aup.radius=5000", "aup.rho=-1", "aup-plus.context=0"])
 def test_a_bad_parameter_is_refused(tmp_path, setting):
     tracker, name = setting.partition("=")[0].split(".")

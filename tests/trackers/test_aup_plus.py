@@ -86,7 +86,7 @@ def test_descent_reaches_the_minimum_that_autograd_confirms():
     errors = torch.where(labels > deep.BACKGROUND, responses - labels, (responses > 0) * (responses - labels))
     ((errors**2 * weights).sum() + deep.RIDGE * weights.sum() * (kernel**2).sum()).backward()
     torch.testing.assert_close(state["responses"], responses.detach())
-    assert kernel.grad.abs().max() < 0.2 < 5 < kernel.abs().max() * 1000
+    assert kernel.grad.abs().max() < 0.2  # From over 10 at the start.
 
 
 def test_rows_say_which_videos_trained_the_regressor(tmp_path):

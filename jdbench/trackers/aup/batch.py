@@ -46,7 +46,7 @@ class BatchTracker(ABC):
                 value = getattr(self, parameter.name)
                 if value is None or not span[0] <= value <= span[1]:
                     raise InputError(f"{parameter.name} is {value}; set it to between {span[0]} and {span[1]}")
-        self._rows = Rows()
+        self.device, self._rows = str(self.device), Rows()
         self._graphs = Graphs(self.device, self.graphs)
         self._is_plain = self.device == "cpu" and not self._graphs.is_on  # If so, a step may read values and branch.
         # Once glibc has freed one large block, it reuses smaller ones instead of faulting in new pages at every step.
@@ -87,6 +87,8 @@ class BatchTracker(ABC):
         if not (count := self._rows.count):
             return np.empty((0, 4))
         frames = [frame] * count if isinstance(frame, Frame) else list(frame)
+        if len(frames) != count:
+            raise InputError(f"step was given {len(frames)} frames for {count} targets; give one, or one for each")
         self._graphs.run(self._advance, *Images.of(frames, self.device))
         state = self._rows.part(0, count)
         report = [torch.where(state["visible"], state["box"], torch.nan)]

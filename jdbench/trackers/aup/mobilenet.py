@@ -64,9 +64,8 @@ class MobileNet:
     def _convolve(self, maps: Tensor, name: str, stride: int) -> Tensor:
         weight, bias = self._layers[name]
         groups = maps.shape[3] // weight.shape[1]
-        return conv2d(maps.permute(0, 3, 1, 2), weight, bias, stride, weight.shape[2] // 2, 1, groups).permute(
-            0, 2, 3, 1
-        )
+        planes = conv2d(maps.permute(0, 3, 1, 2), weight, bias, stride, weight.shape[2] // 2, groups=groups)
+        return planes.permute(0, 2, 3, 1)
 
 
 @cache

@@ -22,6 +22,5 @@ def scan(doubted: Tensor, forecast: Tensor, extent: Tensor, frame: Tensor) -> tu
     reach, inset = extent * (doubted * REACH_A_FRAME), extent * INSET
     low, high = (forecast - reach).maximum(forecast.clamp(max=0)), (forecast + reach).minimum(forecast.maximum(frame))
     centre = low.lerp(high, torch.cat([doubted / PLASTIC, doubted / PLASTIC**2], 1).frac_())
-    return centre.clamp_(forecast.minimum(inset), forecast.maximum(frame - inset)), doubted.sin().pow_(3).mul_(
-        ZOOM
-    ).exp_()
+    zoom = doubted.sin().pow_(3).mul_(ZOOM).exp_()  # Mostly near 1.
+    return centre.clamp_(forecast.minimum(inset), forecast.maximum(frame - inset)), zoom

@@ -16,6 +16,7 @@ from torch.nn.functional import grid_sample, normalize
 
 from jdbench.trackers.aup.mobilenet import CHANNELS
 from jdbench.trackers.aup.rows import State
+from jdbench.utils.hashing import files_hash
 
 WEIGHTS = Path(__file__).parent / "weights" / "regressor.safetensors"
 # Places along each side, and how many of the box's sides they span.
@@ -90,9 +91,10 @@ def regressor(device: str) -> Regressor:
 
 
 def provenance() -> dict[str, Any]:
-    """The videos that trained it."""
+    """A hash of the packaged weights, and the videos that trained the regressor."""
     with safe_open(WEIGHTS, "np") as file:
-        return {"trained_on": json.loads(file.metadata()["trained_on"])}
+        videos = json.loads(file.metadata()["trained_on"])
+    return {"weights": files_hash(sorted(WEIGHTS.parent.glob("*.safetensors"))), "trained_on": videos}
 
 
 @cache

@@ -30,9 +30,8 @@ class ScaleFilter:
     def __init__(self, scale_rate: float, aspect_rate: float, device: str) -> None:
         self._rates = torch.tensor([scale_rate, aspect_rate]).to(device)
         self._axes = torch.tensor([[STEP, STEP], [STEP, -STEP]]).to(device)  # From steps to the sides' logarithms.
-        self._free = (
-            (torch.tensor([[scale_rate], [aspect_rate]]) > 0).to(device) * self._axes / (2 * STEP**2)
-        )  # And back.
+        is_free = (self._rates > 0)[:, None]
+        self._free = is_free * self._axes / (2 * STEP**2)  # And back, along the axes that may change.
         self._hog = Hog(CELLS, 1, device)
         self._steps = ticks(CROPS, device)
         self._hann = (self._steps[:, None] * (math.pi / (CROPS + 1))).cos() ** 2
