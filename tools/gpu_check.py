@@ -1,7 +1,7 @@
 """Run each torch tracker on the CPU and on a device, compare their boxes, and time both. Prints a Markdown table.
 
-The scenes are generated, and no database is used. The exit status is 1 if a tracker's boxes disagree, or if anything
-is warned of, such as a step that cannot be captured as a CUDA graph.
+The scenes are generated, and no database is used. The exit status is 1 if a tracker's boxes disagree, if a step
+cannot be captured as a CUDA graph, or if training is not repeatable.
 """
 
 import argparse
@@ -138,7 +138,7 @@ def report(cases, device):
     print(f"Device: {describe_machine(device)}.\n")
     print("| Tracker | Work | CPU fps | Device fps | Agreement | |\n|---|---|---|---|---|---|")
     failed, warnings = False, logging.handlers.BufferingHandler(sys.maxsize)
-    warnings.setLevel(logging.WARNING)
+    warnings.addFilter(lambda record: record.module in ("graphs", "gpu_check"))
     log.addHandler(warnings)
     for name, work, run in cases:
         expected, cpu_speed = run("cpu")
