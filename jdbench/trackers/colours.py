@@ -1,4 +1,4 @@
-"""Colour histograms, and two ways of giving a pixel its bin."""
+"""Colour histograms, two ways of giving a pixel its bin, and the colours that ImageNet models expect."""
 
 import torch
 from torch import Tensor
@@ -9,6 +9,12 @@ RGB_BINS = RGB_LEVELS**3
 LEVELS, HUES = 6, 5
 OPPONENT_BINS = LEVELS * HUES * HUES
 DARK, HUE_GAIN = 32, 12  # Hues are relative to brightness, but are not magnified where it is below `DARK`.
+
+
+def for_bgr_bytes(weight: Tensor) -> tuple[Tensor, Tensor]:
+    """An ImageNet model's first convolution for bytes in OpenCV's channel order, and the mean to take from them."""
+    spread = 255 * torch.tensor(IMAGENET_DEVIATION)[:, None, None]
+    return (weight / spread).flip(1), 255 * torch.tensor(IMAGENET_MEAN[::-1])
 
 
 def rgb_bins(colour: Tensor) -> Tensor:

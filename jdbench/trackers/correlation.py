@@ -10,11 +10,17 @@ from torch.fft import irfft2, rfft2
 
 ADMM_ROUNDS = 6
 ADMM_PENALTY = 3.0
+TAIL = 5  # In standard deviations.
 
 
 def gaussian(offsets: Tensor) -> Tensor:
     """The response that a filter is taught, at `offsets` standard deviations."""
     return (offsets * offsets).mul_(-0.5).exp_()
+
+
+def floored_gaussian(offsets: Tensor) -> Tensor:
+    """The same, level beyond `TAIL`, so that products of it stay out of the slow denormal range."""
+    return gaussian(offsets.clamp(-TAIL, TAIL))
 
 
 def correlate(features: Tensor, weights: Tensor) -> Tensor:

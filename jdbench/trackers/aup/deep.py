@@ -12,7 +12,7 @@ from torch.nn.functional import avg_pool2d, fold, normalize, pad
 from jdbench.trackers.aup import memory
 from jdbench.trackers.aup.mobilenet import STRIDE, mobilenet
 from jdbench.trackers.aup.rows import State
-from jdbench.trackers.correlation import gaussian
+from jdbench.trackers.correlation import floored_gaussian
 from jdbench.trackers.crops import Patch
 from jdbench.trackers.tensors import outer, ticks
 
@@ -42,7 +42,7 @@ class DeepFilter:
     def label(self, place: Tensor, size: Tensor) -> Tensor:
         """The response wanted for a target at `place`."""
         width = size.prod(1).sqrt_()[:, None, None] * LABEL_WIDTH
-        return outer(gaussian(((self.places - place[:, :, None]) / width).clamp_(-5, 5)))
+        return outer(floored_gaussian((self.places - place[:, :, None]) / width))
 
     def start(self, patch: Patch, centre: Tensor, cell: Tensor, size: Tensor) -> tuple[State, list[Tensor]]:
         """The state, and the maps of the first frame as it is."""

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.functional import max_pool2d
 
 from jdbench.trackers.aup.rows import State
-from jdbench.trackers.correlation import gaussian
+from jdbench.trackers.correlation import floored_gaussian
 
 COUNT = 3
 # In the target's sides:
@@ -77,5 +77,5 @@ def update(
 
 def _nearness(places: Tensor, points: Tensor, reach: Tensor) -> Tensor:
     """(N, K, S, S): Gaussians around `points` (N, K, 2)."""
-    profiles = gaussian(((places[:, None] - points[..., None]) / reach[:, None, :, None]).clamp_(-5, 5))
+    profiles = floored_gaussian((places[:, None] - points[..., None]) / reach[:, None, :, None])
     return profiles[:, :, 1, :, None] * profiles[:, :, 0, None]

@@ -8,7 +8,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn.functional import conv2d, hardsigmoid, hardswish, linear, relu
 
-from jdbench.trackers.colours import IMAGENET_DEVIATION, IMAGENET_MEAN
+from jdbench.trackers.colours import for_bgr_bytes
 
 WEIGHTS = Path(__file__).parent / "weights" / "mobilenet.safetensors"
 STRIDE = 16
@@ -29,9 +29,8 @@ class MobileNet:
 
     def __init__(self, device: str) -> None:
         weights = load_file(WEIGHTS)
-        spread = 255 * torch.tensor(IMAGENET_DEVIATION)[:, None, None]
-        weights["stem.weight"] = (weights["stem.weight"] / spread).flip(1)  # For bytes, in OpenCV's channel order.
-        self._mean = (255 * torch.tensor(IMAGENET_MEAN[::-1])).to(device)[:, None, None]
+        weights["stem.weight"], mean = for_bgr_bytes(weights["stem.weight"])
+        self._mean = mean.to(device)[:, None, None]
         self._layers = {
             name.removesuffix(".weight"): (
                 _laid_out(weight).to(device),

@@ -10,7 +10,7 @@ from torch.fft import fftfreq, irfft2, rfft2
 from jdbench.trackers.aup.foreground import coverage
 from jdbench.trackers.aup.hog import Hog, resample, tent
 from jdbench.trackers.colours import rgb_bins
-from jdbench.trackers.correlation import gaussian
+from jdbench.trackers.correlation import floored_gaussian
 from jdbench.trackers.crops import Patch
 from jdbench.trackers.tensors import outer, ticks
 
@@ -95,10 +95,8 @@ class Region:
     def label(self, size: Tensor) -> Tensor:
         """The spectrum of the response wanted: a narrow peak at no move."""
         width = size.prod(1).sqrt()[:, None, None] * LABEL_WIDTH
-        peak = outer(gaussian((self.moves / width).clamp_(-5, 5)).expand(-1, 2, -1)).roll(
-            (SIDE // 2, SIDE // 2), (1, 2)
-        )
-        return rfft2(peak[:, None])
+        peak = outer(floored_gaussian(self.moves / width).expand(-1, 2, -1))
+        return rfft2(peak.roll((SIDE // 2, SIDE // 2), (1, 2))[:, None])
 
     def support(self, size: Tensor) -> Tensor:
         """How much of each cell the target covers."""

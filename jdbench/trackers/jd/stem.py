@@ -7,7 +7,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from jdbench.trackers.colours import IMAGENET_DEVIATION, IMAGENET_MEAN
+from jdbench.trackers.colours import for_bgr_bytes
 from jdbench.trackers.crops import crop
 
 PACKAGED = Path(__file__).parent / "weights"
@@ -28,9 +28,8 @@ class Stem(nn.Module):
         self.conv2 = nn.Conv2d(CHANNELS, CHANNELS, 3, stride, 1)
         self.conv3 = nn.Conv2d(CHANNELS, CHANNELS, 3, 1, 1)
         self.load_state_dict(load_file(STEM))
-        spread = 255 * torch.tensor(IMAGENET_DEVIATION)[:, None, None]
-        self.conv1.weight.data = (self.conv1.weight.data / spread).flip(1)  # For bytes, in OpenCV's channel order.
-        self.register_buffer("mean", 255 * torch.tensor(IMAGENET_MEAN[::-1]))
+        self.conv1.weight.data, mean = for_bgr_bytes(self.conv1.weight.data)
+        self.register_buffer("mean", mean)
         self.requires_grad_(False).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, crops: Tensor) -> Tensor:
